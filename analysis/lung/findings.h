@@ -1,0 +1,54 @@
+// What a search of the lungs returns.
+#pragma once
+
+#include "analysis/core/volume.h"
+
+typedef enum { SIDE_UNKNOWN, SIDE_RIGHT, SIDE_LEFT } Side;
+
+// A place that was scored, reported or not.
+typedef struct {
+    Vec3 centre_mm;
+    double probability;
+} Mark;
+
+typedef struct {
+    Vec3 centre_mm;
+    double probability;
+    Side side;          // SIDE_UNKNOWN only in a crop.
+    double diameter_mm; // The mean of the long and the short axis.
+    double long_axis_mm, short_axis_mm;
+    Vec3 long_axis_ends_mm[2],
+        short_axis_ends_mm[2]; // In the plane of the key slice, the one with the largest section.
+    double volume_mm3;
+    double mean_hu;
+    // A small VOXEL_U8 host volume around the nodule, with the scan's slices and finer pixels: 1 inside, 0 outside.
+    Volume *mask;
+} Nodule;
+
+// Something large that was seen and not measured.
+typedef struct {
+    Vec3 centre_mm;
+    Side side;
+} Opacity;
+
+// The ways in which a scan can fail to hold the whole lungs.
+typedef enum { LUNGS_CUT_ABOVE = 1, LUNGS_CUT_BELOW = 2, LUNGS_CUT_AT_SIDE = 4 } LungCut;
+
+typedef struct {
+    bool lungs_found; // If not, nothing was searched.
+    double lungs_ml;
+    Vec3 lungs_low_mm, lungs_high_mm; // The box that holds the lungs.
+    unsigned cuts;                    // LungCut flags.
+    double threshold;                 // The probability from which a mark was reported.
+
+    Mark *marks; // Most probable first.
+    size_t mark_count;
+    Nodule *nodules; // Most probable first; a nodule's number is its place here, from 1.
+    size_t nodule_count;
+    Opacity *opacities;
+    size_t opacity_count;
+} LungFindings;
+
+// Frees the findings, their three arrays and the masks.
+void lung_findings_destroy(LungFindings *findings);
+DEFINE_AUTO(LungFindings, lung_findings_destroy)

@@ -1,0 +1,28 @@
+#include "scp/cli/command.h"
+
+DEFINE_AUTO(GOptionContext, g_option_context_free)
+
+bool command_parse(char **arguments, const char *description, const GOptionEntry *options, Error *error)
+{
+    AUTO_FREE char *name = g_strconcat("cadnode ", arguments[0], NULL);
+    g_set_prgname(name);
+    AUTO(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, description);
+    g_option_context_add_main_entries(context, options, NULL);
+
+    AUTO(Strings) rest = g_strdupv(arguments);
+    GError *cause = NULL;
+    if (!g_option_context_parse_strv(context, &rest, &cause))
+        error_take(error, ERROR_USAGE, cause);
+    else if (rest[1])
+        error_set(error, ERROR_USAGE, "unexpected argument \"%s\"", rest[1]);
+    else
+        return true;
+    return FAIL(error, ERROR_USAGE, "%s; see %s --help", error->message, name);
+}
+
+ExitStatus command_fail(const Error *error)
+{
+    fprintf(stderr, "cadnode: %s\n", error->message);
+    return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_DONE;
+}

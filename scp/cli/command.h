@@ -1,0 +1,19 @@
+// What the subcommands share.
+#pragma once
+
+#include "scp/base/base.h"
+
+typedef enum { EXIT_DONE = 0, EXIT_NOT_DONE = 1, EXIT_USAGE = 2 } ExitStatus;
+
+typedef struct {
+    const char *name;
+    const char *summary; // One line for `cadnode --help`. NULL: the program starts this command itself.
+    ExitStatus (*run)(char **arguments);
+} Command;
+
+// Parses `arguments`, which begin with the subcommand's name, and answers --help. An option named G_OPTION_REMAINING
+// takes the operands; without one, an operand is an error.
+bool command_parse(char **arguments, const char *description, const GOptionEntry *options, Error *error);
+
+// Prints the error, and returns the exit status of its kind.
+ExitStatus command_fail(const Error *error);

@@ -1,0 +1,49 @@
+#include <locale.h>
+#include <string.h>
+
+#include "scp/cli/command.h"
+#include "scp/dicom/dataset.h"
+
+extern const Command analyse_command __attribute__((weak)), check_config_command __attribute__((weak)),
+    evaluate_command __attribute__((weak)), phantom_command __attribute__((weak)), serve_command __attribute__((weak)),
+    status_command __attribute__((weak)), train_command __attribute__((weak)), retry_command __attribute__((weak)),
+    local_worker_command __attribute__((weak));
+
+static const Command *const COMMANDS[] = {
+    &serve_command, &status_command,   &retry_command,   &check_config_command, &analyse_command,
+    &train_command, &evaluate_command, &phantom_command, &local_worker_command,
+};
+
+static void print_usage(FILE *stream)
+{
+    fprintf(stream, "Usage: cadnode COMMAND [OPTION...]\n\n"
+                    "A DICOM node that finds and measures lung nodules. Not a certified medical device.\n\n");
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (COMMANDS[i] && COMMANDS[i]->summary)
+            fprintf(stream, "  %-14s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+    fprintf(stream, "\nEach command has --help. --version prints the version.\n");
+}
+
+int main(int argc, char **argv)
+{
+    // Only the character set follows the user's locale: numbers in DICOM, JSON and CSV always have a decimal point.
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        print_usage(stdout);
+        return EXIT_DONE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("cadnode " CADNODE_VERSION);
+        return EXIT_DONE;
+    }
+    Error error = {0};
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (COMMANDS[i] && strcmp(argv[1], COMMANDS[i]->name) == 0)
+            return (int)(dicom_start(&error) ? COMMANDS[i]->run(argv + 1) : command_fail(&error));
+    error_set(&error, ERROR_USAGE, "no command \"%s\"; see cadnode --help", argv[1]);
+    return (int)command_fail(&error);
+}

@@ -1,0 +1,27 @@
+// A CT series as a volume, with the way back from a position to the image that shows it.
+#pragma once
+
+#include "analysis/core/volume.h"
+#include "scp/base/base.h"
+
+typedef struct {
+    char *path;
+    char *sop_class_uid, *sop_instance_uid;
+    int frame;        // From 1 in a multi-frame object, else 0.
+    int image_number; // As a viewer shows it: the instance number, or the frame.
+    Grid grid;        // Of this one image: columns, rows and 1; step_mm[2] is the unit normal.
+} CtSlice;
+
+typedef struct {
+    GArray *slices; // Of CtSlice: the images that the volume was made from, from the feet to the head.
+    Volume *volume; // Evenly spaced, so its slices need not be those of `slices`.
+    double thickness_mm;
+    GPtrArray *limits; // Of char: what makes an analysis of this series less reliable, as sentences for a radiologist.
+} CtSeries;
+
+// `paths` are the files of one series, in any order.
+CtSeries *ct_series_load(const GPtrArray *paths, Error *error);
+void ct_series_destroy(CtSeries *series);
+DEFINE_AUTO(CtSeries, ct_series_destroy)
+
+const CtSlice *ct_series_nearest_slice(const CtSeries *series, Vec3 position_mm);

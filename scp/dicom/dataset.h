@@ -1,0 +1,33 @@
+// Reads a DICOM data set. An adapter over DCMTK.
+#pragma once
+
+#include <stdint.h>
+
+#include "analysis/core/auto.h"
+#include "analysis/core/error.h"
+
+// A data set, or an item of a sequence in one.
+typedef struct Dataset Dataset;
+
+// 0xGGGGEEEE.
+typedef uint32_t Tag;
+
+// Sets up DCMTK: its dictionary, its codecs and its silence. Once, before any thread starts.
+bool dicom_start(Error *error);
+
+// Pixel data is read only when it is asked for.
+Dataset *dataset_load(const char *path, Error *error);
+void dataset_destroy(Dataset *dataset);
+DEFINE_AUTO(Dataset, dataset_destroy)
+
+// An attribute's bytes without padding, its values joined by backslashes; "" if it is absent. The caller frees it.
+char *dataset_text(const Dataset *dataset, Tag tag);
+
+// The same as valid UTF-8, to display.
+char *dataset_display_text(const Dataset *dataset, Tag tag);
+
+// The first `count` values of any numeric attribute. False if there are fewer, or one is not a finite number.
+bool dataset_numbers(const Dataset *dataset, Tag tag, double *values, size_t count);
+
+// An item of a sequence, owned by `dataset`; NULL past the last.
+const Dataset *dataset_item(const Dataset *dataset, Tag sequence, size_t index);

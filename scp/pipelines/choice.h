@@ -1,0 +1,24 @@
+// Decides which series of a study an analysis takes, from headers alone.
+#pragma once
+
+#include "scp/dicom/instance.h"
+
+typedef struct {
+    const char *series_uid;
+    GPtrArray *instances; // Of Instance.
+    // What an analysis of these very instances has shown already.
+    bool wrong_content; // It was skipped: a head, say, whose headers fit a chest.
+    bool failed;
+} StudySeries;
+
+// The names of the analyses, NULL-terminated.
+const char *const *analysis_names(void);
+
+// The index of the best series for the analysis, or -1. Fills `reasons`, of `count` entries, with why each series that
+// has not been tried is passed over; the caller frees them. Where the chosen series turns out to be skipped or to fail,
+// the caller sets its flag and asks again.
+int study_choose(const char *analysis, const StudySeries *series, size_t count, char **reasons);
+
+// For a study in which no series was analysed or failed: the index of the series whose reason should go to the PACS
+// because the study is one that the analysis is expected to answer (a chest CT), or -1.
+int study_needs_answer(const char *analysis, const StudySeries *series, size_t count);

@@ -1,0 +1,17 @@
+// What stays warm between jobs: a back end and the models.
+#pragma once
+
+#include "analysis/core/backend_open.h"
+
+typedef struct Engine Engine;
+
+typedef struct {
+    BackendSettings backend;
+    char *lung_model; // A model file. NULL: the shipped one.
+} EngineSettings;
+
+Engine *engine_create(const EngineSettings *settings, Error *error);
+void engine_destroy(Engine *engine);
+DEFINE_AUTO(Engine, engine_destroy)
+
+const Backend *engine_backend(const Engine *engine);

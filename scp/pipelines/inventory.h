@@ -1,0 +1,20 @@
+// Finds the scans under the paths that a user names.
+#pragma once
+
+#include "analysis/core/volume.h"
+#include "scp/dicom/instance.h"
+
+// A DICOM series, or a MetaImage or NIfTI file.
+typedef struct {
+    char *series_uid;
+    char *study_uid, *patient_id; // NULL unless it is DICOM.
+    GPtrArray *paths;             // Of char.
+    GPtrArray *instances;         // Of Instance; NULL unless it is DICOM.
+} Scan;
+
+// An array of Scan, in an order that depends on nothing but the files. Adds a message to `strays`, an array of char,
+// for each file that is neither DICOM nor a volume file. A path that does not exist is an error.
+GPtrArray *inventory_take(char *const *paths, GPtrArray *strays, Error *error);
+
+// The scan's Hounsfield units.
+Volume *scan_read(const Scan *scan, Error *error);

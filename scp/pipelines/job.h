@@ -1,0 +1,34 @@
+// One analysis of one set of inputs. Its manifest and the files that it names are all that a worker needs.
+#pragma once
+
+#include "analysis/core/steps.h"
+#include "scp/pipelines/engine.h"
+#include "scp/results/results.h"
+
+typedef struct Job Job;
+
+// What a site may choose about an analysis. Zeroed, it holds the defaults.
+typedef struct {
+    double nodule_threshold; // 0: the model's own.
+    bool crops;
+} JobSettings;
+
+#define ROLE_CURRENT "current"
+
+Job *job_create(const char *analysis, const JobSettings *settings);
+void job_destroy(Job *job);
+DEFINE_AUTO(Job, job_destroy)
+
+// Adds the DICOM files of a series, or one MetaImage or NIfTI file. Copies what it is given.
+void job_add_input(Job *job, const char *role, const char *series_uid, const GPtrArray *paths);
+
+json_t *job_manifest(const Job *job);
+Job *job_from_manifest(json_t *manifest, Error *error);
+
+// Input that is not meant for the analysis, or cannot be analysed, gives skipped or failed findings. NULL is for a
+// fault of the machine, after which another try may work.
+Findings *job_analyse(Job *job, Engine *engine, Steps *steps, Error *error);
+
+// Renders findings of this job as results_write does. It reuses the pixels that job_analyse has read, and decodes none
+// for findings that were not analysed.
+bool job_render(Job *job, const Findings *findings, unsigned kinds, const char *folder, GPtrArray *files, Error *error);

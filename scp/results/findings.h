@@ -1,0 +1,42 @@
+// The findings document: all that one analysis of one series found. Every result is rendered from it and its source.
+#pragma once
+
+#include "analysis/lung/findings.h"
+#include "scp/base/base.h"
+
+typedef enum { STATUS_ANALYSED, STATUS_SKIPPED, STATUS_FAILED } FindingsStatus;
+
+// Every member is owned, and a string may be NULL unless findings_create sets it.
+typedef struct {
+    char *uid;     // Result UIDs derive from it, so that rendering twice gives the same objects.
+    char *created; // ISO 8601.
+    char *series_uid, *analysis, *version;
+    char *backend, *model;
+    char *replaces_uid; // The `uid` of the findings whose results these replace.
+    FindingsStatus status;
+    char *reason;       // Unless analysed. It completes "not analysed, because ".
+    GPtrArray *limits;  // Of char: what weakens the result, as sentences for a radiologist.
+    LungFindings *lung; // When lung-nodules has analysed.
+    json_t *seconds;    // An object: each step's name and its time, and "total".
+} Findings;
+
+// Analysed findings with a new `uid`, the time, this program's version, and empty `limits` and `seconds`.
+Findings *findings_create(const char *analysis, const char *series_uid);
+void findings_destroy(Findings *findings);
+DEFINE_AUTO(Findings, findings_destroy)
+
+// Marks the findings as skipped or failed.
+G_GNUC_PRINTF(3, 4) void findings_refuse(Findings *findings, FindingsStatus status, const char *format, ...);
+
+// "analysed", "skipped" or "failed".
+const char *findings_status_name(FindingsStatus status);
+
+// One line for a person: "3 nodules", "no nodules found", "not analysed, because ...". The caller frees it.
+char *findings_headline(const Findings *findings);
+
+// An entry of findings.json's "results".
+json_t *findings_entry(const Findings *findings);
+
+// The whole document, with its masks and a format version, and back.
+json_t *findings_to_json(const Findings *findings);
+Findings *findings_from_json(json_t *json, Error *error);

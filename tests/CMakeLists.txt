@@ -1,0 +1,21 @@
+find_library(CMOCKA cmocka REQUIRED)
+
+# Every NAME_test.c under the folder is a test program. Exit status 77 reports a skip.
+function(add_c_tests folder library)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*_test.c)
+    foreach(source ${sources})
+        string(REGEX REPLACE "\\.c$" "" name ${source})
+        string(REPLACE / _ program ${name})
+        add_executable(${program} ${source})
+        target_link_libraries(${program} PRIVATE ${library} test_support)
+        add_test(NAME ${name} COMMAND ${program})
+        set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+    endforeach()
+endfunction()
+
+add_folder_library(test_support support analysis ${CMOCKA})
+add_c_tests(analysis analysis)
+add_c_tests(gpu analysis)
+if(CADNODE_NODE)
+    add_c_tests(scp scp_node)
+endif()
