@@ -1,0 +1,194 @@
+#include "scp/config/config.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "scp/config/keys.h"
+
+enum { AE_TITLE_MOST = 16, PORT_MOST = 65535, DAY_SECONDS = 86400, MEGABYTES_MOST = 1 << 30 };
+
+// PS3.5 table 6.2-1: at most 16 printable ASCII characters, and no backslash.
+static bool read_ae_title(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    if (!key_read_text(setting, key, field, error))
+        return false;
+    const char *title = *(char **)field;
+    for (const char *c = title; *c; c++)
+        if (!g_ascii_isprint(*c) || *c == '\\')
+            return FAIL(error, ERROR_USAGE, "an AE title is printable ASCII without a backslash");
+    return strlen(title) <= AE_TITLE_MOST
+           || FAIL(error, ERROR_USAGE, "\"%s\" is longer than the %d characters of an AE title", title, AE_TITLE_MOST);
+}
+
+static bool read_address(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    struct in_addr address;
+    return key_read_text(setting, key, field, error)
+           && (inet_pton(AF_INET, *(char **)field, &address) == 1
+               || FAIL(error, ERROR_USAGE, "\"%s\" is not an IPv4 address such as 10.0.0.9", *(char **)field));
+}
+
+static bool read_host(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    if (!key_read_text(setting, key, field, error))
+        return false;
+    const char *host = *(char **)field;
+    // The resolver would take 010.0.0.9 as octal, and 10.0.9 as 10.0.0.9.
+    if (!host[strspn(host, G_CSET_DIGITS ".")])
+        return read_address(setting, key, field, error);
+    return !host[strspn(host, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".-_")]
+           || FAIL(error, ERROR_USAGE, "\"%s\" is neither a host name nor an IPv4 address", host);
+}
+
+static bool read_backend(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    AUTO_FREE char *name = NULL;
+    return key_read_text(setting, key, &name, error) && backend_choice_parse(name, field, error);
+}
+
+static bool read_results(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    if (config_setting_is_group(setting) || config_setting_length(setting) == 0)
+        return FAIL(error, ERROR_USAGE, "must be a list such as [\"report\", \"pictures\"]");
+    unsigned *kinds = field;
+    *kinds = 0;
+    for (int i = 0; i < config_setting_length(setting); i++) {
+        AUTO_FREE char *name = NULL;
+        ResultKind kind;
+        if (!key_read_text(config_setting_get_elem(setting, i), key, &name, error)
+            || !result_kind_parse(name, &kind, error))
+            return false;
+        *kinds |= kind;
+    }
+    return true;
+}
+
+static void *add_peer(GPtrArray *peers)
+{
+    Peer *peer = g_new0(Peer, 1);
+    peer->results = RESULT_KINDS_DEFAULT;
+    g_ptr_array_add(peers, peer);
+    return peer;
+}
+
+static void peer_free(void *item)
+{
+    Peer *peer = item;
+    g_free(peer->ae_title);
+    g_free(peer->host);
+    g_free(peer->name);
+    g_free(peer);
+}
+
+#define KEY(key, Type, member, ...)                                  \
+    {                                                                \
+        .name = (key), .offset = offsetof(Type, member), __VA_ARGS__ \
+    }
+#define NUMBER(reader, from, to) .read = (reader), .least = (from), .most = (to)
+
+static const Key NODE_KEYS[] = {
+    KEY("ae_title", NodeSettings, ae_title, .read = read_ae_title),
+    KEY("port", NodeSettings, port, NUMBER(key_read_int, 1, PORT_MOST)),
+    KEY("bind", NodeSettings, bind, .read = read_address),
+    KEY("spool", NodeSettings, spool, .read = key_read_path, .required = true),
+    KEY("quiet_seconds", NodeSettings, quiet_seconds, NUMBER(key_read_double, 0, DAY_SECONDS)),
+    KEY("idle_seconds", NodeSettings, idle_seconds, NUMBER(key_read_double, 1, DAY_SECONDS)),
+    KEY("retry_seconds", NodeSettings, retry_seconds, NUMBER(key_read_double, 0.05, DAY_SECONDS)),
+    KEY("max_associations", NodeSettings, max_associations, NUMBER(key_read_int, 1, 256)),
+    KEY("keep_days", NodeSettings, keep_days, NUMBER(key_read_double, 0, 36500)),
+    KEY("min_free_mb", NodeSettings, min_free_bytes, NUMBER(key_read_megabytes, 0, MEGABYTES_MOST)),
+    {0},
+};
+
+static const Key ANALYSIS_KEYS[] = {
+    KEY("backend", Config, engine.backend.choice, .read = read_backend),
+    KEY("device_memory_mb", Config, engine.backend.device_memory_bytes, NUMBER(key_read_megabytes, 0, MEGABYTES_MOST)),
+    KEY("workers", Config, workers, NUMBER(key_read_int, 1, 64)),
+    KEY("timeout_seconds", Config, job_seconds, NUMBER(key_read_double, 1, DAY_SECONDS)),
+    KEY("model", Config, engine.lung_model, .read = key_read_path),
+    KEY("threshold", Config, job.nodule_threshold, NUMBER(key_read_double, 0, 1)),
+    {0},
+};
+
+#define PEER_KEYS                                                             \
+    KEY("ae_title", Peer, ae_title, .read = read_ae_title, .required = true), \
+        KEY("host", Peer, host, .read = read_host, .required = true)
+#define PORT_KEY KEY("port", Peer, port, NUMBER(key_read_int, 1, PORT_MOST), .required = true)
+
+static const Key SOURCE_KEYS[] = {PEER_KEYS, {0}};
+static const Key VIEWER_KEYS[] = {PEER_KEYS, PORT_KEY, {0}};
+static const Key DESTINATION_KEYS[] = {PEER_KEYS, PORT_KEY, KEY("results", Peer, results, .read = read_results), {0}};
+
+static Config *config_defaults(void)
+{
+    Config *config = g_new(Config, 1);
+    *config = (Config){
+        .node = {.ae_title = g_strdup("CADNODE"),
+                 .bind = g_strdup("0.0.0.0"),
+                 .port = 11112,
+                 .max_associations = 64,
+                 .quiet_seconds = 30,
+                 .idle_seconds = 60,
+                 .retry_seconds = 1,
+                 .keep_days = 7,
+                 .min_free_bytes = (size_t)1024 << 20},
+        .sources = g_ptr_array_new_with_free_func(peer_free),
+        .viewers = g_ptr_array_new_with_free_func(peer_free),
+        .destinations = g_ptr_array_new_with_free_func(peer_free),
+        .workers = 1,
+        .job_seconds = 900,
+    };
+    return config;
+}
+
+// Where it can be, the name is the AE title alone, so that a queue follows a PACS to a new address.
+static bool name_destinations(const char *path, const GPtrArray *destinations, Error *error)
+{
+    for (guint i = 0; i < destinations->len; i++) {
+        Peer *peer = destinations->pdata[i];
+        bool shared = false;
+        for (guint j = 0; j < destinations->len; j++) {
+            const Peer *other = destinations->pdata[j];
+            if (j == i || strcmp(peer->ae_title, other->ae_title) != 0)
+                continue;
+            if (peer->port == other->port && strcmp(peer->host, other->host) == 0)
+                return FAIL(error, ERROR_USAGE, "%s: destinations[%u] repeats destinations[%u]", path, j + 1, i + 1);
+            shared = true;
+        }
+        peer->name =
+            shared ? g_strdup_printf("%s@%s:%d", peer->ae_title, peer->host, peer->port) : g_strdup(peer->ae_title);
+    }
+    return true;
+}
+
+Config *config_load(const char *path, ConfigUse use, Error *error)
+{
+    const Key keys[] = {
+        KEY("node", Config, node, .members = NODE_KEYS, .required = use == CONFIG_FOR_NODE),
+        KEY("sources", Config, sources, .members = SOURCE_KEYS, .add_item = add_peer),
+        KEY("viewers", Config, viewers, .members = VIEWER_KEYS, .add_item = add_peer),
+        KEY("destinations", Config, destinations, .members = DESTINATION_KEYS, .add_item = add_peer),
+        {.name = "analysis", .members = ANALYSIS_KEYS},
+        {0},
+    };
+    if (!path && use == CONFIG_FOR_NODE) {
+        error_set(error, ERROR_USAGE, "name the configuration with --config FILE");
+        return NULL;
+    }
+    AUTO(Config) config = config_defaults();
+    if (path && !(keys_read(path, keys, config, error) && name_destinations(path, config->destinations, error)))
+        return NULL;
+    return STEAL(config);
+}
+
+void config_free(Config *config)
+{
+    g_free(config->node.ae_title);
+    g_free(config->node.bind);
+    g_free(config->node.spool);
+    g_ptr_array_unref(config->sources);
+    g_ptr_array_unref(config->viewers);
+    g_ptr_array_unref(config->destinations);
+    g_free(config->engine.lung_model);
+    g_free(config);
+}

@@ -1,0 +1,195 @@
+#include "scp/config/keys.h"
+
+#include <math.h>
+#include <string.h>
+
+DEFINE_AUTO(config_t, config_destroy)
+
+static bool read_number(const config_setting_t *setting, const Key *key, double *number, Error *error)
+{
+    if (!config_setting_is_number(setting))
+        return FAIL(error, ERROR_USAGE, "must be a number, without quotes");
+    *number = config_setting_get_float(setting);
+    return (*number >= key->least && *number <= key->most)
+           || FAIL(error, ERROR_USAGE, "must be from %.10g to %.10g, not %.10g", key->least, key->most, *number);
+}
+
+bool key_read_double(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    return read_number(setting, key, field, error);
+}
+
+bool key_read_int(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    double number = 0;
+    if (!read_number(setting, key, &number, error))
+        return false;
+    *(int *)field = (int)number;
+    return number == floor(number) || FAIL(error, ERROR_USAGE, "must be a whole number, not %g", number);
+}
+
+bool key_read_megabytes(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    double megabytes = 0;
+    if (!read_number(setting, key, &megabytes, error))
+        return false;
+    *(size_t *)field = (size_t)(megabytes * (1 << 20));
+    return true;
+}
+
+bool key_read_text(const config_setting_t *setting, G_GNUC_UNUSED const Key *key, void *field, Error *error)
+{
+    const char *text = config_setting_get_string(setting);
+    if (!text)
+        return FAIL(error, ERROR_USAGE, "must be text in double quotes");
+    char **target = field;
+    g_free(*target);
+    *target = g_strstrip(g_strdup(text));
+    return **target || FAIL(error, ERROR_USAGE, "must not be empty");
+}
+
+bool key_read_path(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    if (!key_read_text(setting, key, field, error))
+        return false;
+    AUTO_FREE char *given = *(char **)field;
+    const char *folder = config_setting_get_hook(config_root_setting(setting->config));
+    *(char **)field = g_canonicalize_filename(given, folder);
+    return true;
+}
+
+// Such as "destinations[2].port". Items count from 1.
+static void append_key_path(GString *text, const config_setting_t *setting)
+{
+    if (config_setting_is_root(setting))
+        return;
+    append_key_path(text, config_setting_parent(setting));
+    if (config_setting_name(setting))
+        g_string_append_printf(text, "%s%s", text->len ? "." : "", config_setting_name(setting));
+    else
+        g_string_append_printf(text, "[%d]", config_setting_index(setting) + 1);
+}
+
+// Puts the setting's place before the message, and returns false.
+static bool blame(const char *path, const config_setting_t *setting, Error *error)
+{
+    AUTO(GString) key = g_string_new(NULL);
+    append_key_path(key, setting);
+    const char *included = config_setting_source_file(setting);
+    if (key->len)
+        error_prefix(error, "%s:%u: %s", included ? included : path, config_setting_source_line(setting), key->str);
+    else
+        error_prefix(error, "%s", path);
+    error->kind = ERROR_USAGE;
+    return false;
+}
+
+static const Key *find_key(const Key *keys, const char *name, Error *error)
+{
+    AUTO(GString) known = g_string_new(NULL);
+    for (const Key *key = keys; key->name; key++) {
+        if (strcmp(key->name, name) == 0)
+            return key;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", key->name);
+    }
+    error_set(error, ERROR_USAGE, "unknown key; the keys here are %s", known->str);
+    return NULL;
+}
+
+static bool read_group(const char *path, const config_setting_t *group, const Key *keys, char *target, Error *error);
+
+static bool read_list(const char *path, const config_setting_t *list, const Key *key, GPtrArray *items, Error *error)
+{
+    if (!config_setting_is_list(list) && !config_setting_is_array(list)) {
+        error_set(error, ERROR_USAGE, "must be a list of groups: ( { ... }, { ... } )");
+        return blame(path, list, error);
+    }
+    for (int i = 0; i < config_setting_length(list); i++)
+        if (!read_group(path, config_setting_get_elem(list, i), key->members, key->add_item(items), error))
+            return false;
+    return true;
+}
+
+static bool read_member(const char *path, const config_setting_t *member, const Key *keys, char *target, Error *error)
+{
+    const Key *key = find_key(keys, config_setting_name(member), error);
+    if (!key)
+        return blame(path, member, error);
+    void *field = target + key->offset;
+    if (key->add_item)
+        return read_list(path, member, key, *(GPtrArray **)field, error);
+    if (key->members)
+        return read_group(path, member, key->members, field, error);
+    return key->read(member, key, field, error) || blame(path, member, error);
+}
+
+static bool read_group(const char *path, const config_setting_t *group, const Key *keys, char *target, Error *error)
+{
+    if (!config_setting_is_group(group)) {
+        error_set(error, ERROR_USAGE, "must be a group: { key = value; ... }");
+        return blame(path, group, error);
+    }
+    for (int i = 0; i < config_setting_length(group); i++)
+        if (!read_member(path, config_setting_get_elem(group, i), keys, target, error))
+            return false;
+    for (const Key *key = keys; key->name; key++)
+        if (key->required && !config_setting_get_member(group, key->name)) {
+            error_set(error, ERROR_USAGE, "the key \"%s\" is missing", key->name);
+            return blame(path, group, error);
+        }
+    return true;
+}
+
+// The file as UTF-8 without a byte order mark. It ends in a newline, without which libconfig 1.5 refuses a last
+// comment.
+static char *read_text(const char *path, Error *error)
+{
+    AUTO_FREE char *bytes = NULL;
+    gsize size = 0;
+    GError *cause = NULL;
+    if (g_file_get_contents(path, &bytes, &size, &cause)
+        && (g_str_has_prefix(bytes, "\xFF\xFE") || g_str_has_prefix(bytes, "\xFE\xFF"))) {
+        AUTO_FREE char *wide = bytes;
+        bytes = g_convert(wide, (gssize)size, "UTF-8", "UTF-16", NULL, &size, &cause);
+    }
+    if (!bytes) {
+        error_take(error, ERROR_USAGE, cause);
+        return NULL;
+    }
+    if (strlen(bytes) != size) {
+        error_set(error, ERROR_USAGE, "%s is not a text file; save it as UTF-8", path);
+        return NULL;
+    }
+    static const char MARK[] = "\xEF\xBB\xBF";
+    return g_strconcat(bytes + (g_str_has_prefix(bytes, MARK) ? strlen(MARK) : 0), "\n", NULL);
+}
+
+// libconfig names no key in a syntax error, so the line is quoted.
+static bool fail_syntax(const char *path, const char *text, const config_t *file, Error *error)
+{
+    const int line = config_error_line(file);
+    if (config_error_file(file))
+        return FAIL(error, ERROR_USAGE, "%s:%d: %s", config_error_file(file), line, config_error_text(file));
+    AUTO(Strings) lines = g_strsplit(text, "\n", -1);
+    const char *quote = line >= 1 && line <= (int)g_strv_length(lines) ? g_strstrip(lines[line - 1]) : "";
+    return FAIL(error, ERROR_USAGE, "%s:%d: %s: %.200s", path, line, config_error_text(file),
+                *quote ? quote : "a bracket or a quote may still be open");
+}
+
+bool keys_read(const char *path, const Key *keys, void *target, Error *error)
+{
+    AUTO_FREE char *text = read_text(path, error);
+    if (!text)
+        return false;
+    AUTO_FREE char *absolute = g_canonicalize_filename(path, NULL);
+    AUTO_FREE char *folder = g_path_get_dirname(absolute);
+    config_t storage;
+    config_init(&storage);
+    AUTO(config_t) file = &storage;
+    config_set_auto_convert(file, true);
+    config_set_include_dir(file, folder);
+    if (!config_read_string(file, text))
+        return fail_syntax(path, text, file, error);
+    config_setting_set_hook(config_root_setting(file), folder);
+    return read_group(path, config_root_setting(file), keys, target, error);
+}

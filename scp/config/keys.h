@@ -1,0 +1,33 @@
+// Reads libconfig settings into a struct, as a table of keys describes them.
+#pragma once
+
+#include <libconfig.h>
+
+#include "scp/base/base.h"
+
+typedef struct Key Key;
+
+// Checks a setting and stores it in `field`. The caller adds the file, the line and the key to an error.
+typedef bool KeyReader(const config_setting_t *setting, const Key *key, void *field, Error *error);
+
+// A table of keys ends with one that has no name.
+struct Key {
+    const char *name;
+    size_t offset;
+    KeyReader *read;    // For a value.
+    double least, most; // For a number.
+    const Key *members; // For a group, or for the groups of a list.
+    // For a list: adds an item with its defaults to the GPtrArray in the field, and returns it.
+    void *(*add_item)(GPtrArray *list);
+    bool required;
+};
+
+KeyReader key_read_int;       // An int. 5.0 is a whole number too.
+KeyReader key_read_double;    // A double.
+KeyReader key_read_megabytes; // A size_t of bytes.
+KeyReader key_read_text;      // A char *, without the spaces around it, and not empty.
+KeyReader key_read_path;      // A char *. keys_read makes it absolute, from the folder of the file.
+
+// Reads the file, which may be UTF-8 or UTF-16, over the defaults in `target`. A key that is not in the table is an
+// error.
+bool keys_read(const char *path, const Key *keys, void *target, Error *error);
