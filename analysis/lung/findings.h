@@ -11,6 +11,8 @@ typedef struct {
     double probability;
 } Mark;
 
+typedef enum { NODULE_SOLID, NODULE_PART_SOLID, NODULE_GROUND_GLASS } NoduleType;
+
 typedef struct {
     Vec3 centre_mm;
     double probability;
@@ -21,6 +23,12 @@ typedef struct {
         short_axis_ends_mm[2]; // In the plane of the key slice, the one with the largest section.
     double volume_mm3;
     double mean_hu;
+    NoduleType type;
+    double core_diameter_mm; // The mean axial diameter of the solid part: diameter_mm if solid, 0 if ground glass.
+    bool calcified;
+    // Too large or too merged with its surroundings to measure: the figures describe a part of it and must not be
+    // shown.
+    bool unbounded;
     // A small VOXEL_U8 host volume around the nodule, with the scan's slices and finer pixels: 1 inside, 0 outside.
     Volume *mask;
 } Nodule;
