@@ -31,6 +31,14 @@ G_GNUC_PRINTF(3, 4) void findings_refuse(Findings *findings, FindingsStatus stat
 // "analysed", "skipped" or "failed".
 const char *findings_status_name(FindingsStatus status);
 
+// What a reader must be able to tell apart at a glance.
+typedef enum { OUTCOME_FINDINGS, OUTCOME_NONE, OUTCOME_NONE_BUT_LIMITED, OUTCOME_NOT_ANALYSED } Outcome;
+
+Outcome findings_outcome(const Findings *findings);
+
+// Whether anything weakens the result: a limit, or lungs that are cut off.
+bool findings_are_limited(const Findings *findings);
+
 // One line for a person: "3 nodules", "no nodules found", "not analysed, because ...". The caller frees it.
 char *findings_headline(const Findings *findings);
 

@@ -1,0 +1,195 @@
+#include "scp/results/findings.h"
+
+#include "scp/dicom/uid.h"
+#include "scp/results/lung_json.h"
+
+enum { FORMAT_VERSION = 1 };
+
+static const char *const STATUS_NAMES[] = {
+    [STATUS_ANALYSED] = "analysed", [STATUS_SKIPPED] = "skipped", [STATUS_FAILED] = "failed"};
+
+Findings *findings_create(const char *analysis, const char *series_uid)
+{
+    AUTO(GDateTime) now = g_date_time_new_now_local();
+    Findings *findings = g_new(Findings, 1);
+    *findings = (Findings){.uid = uid_create(),
+                           .created = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S%:z"),
+                           .series_uid = g_strdup(series_uid),
+                           .analysis = g_strdup(analysis),
+                           .version = g_strdup(CADNODE_VERSION),
+                           .limits = g_ptr_array_new_with_free_func(g_free),
+                           .seconds = json_object()};
+    return findings;
+}
+
+void findings_destroy(Findings *findings)
+{
+    if (!findings)
+        return;
+    g_free(findings->uid);
+    g_free(findings->created);
+    g_free(findings->series_uid);
+    g_free(findings->analysis);
+    g_free(findings->version);
+    g_free(findings->backend);
+    g_free(findings->model);
+    g_free(findings->replaces_uid);
+    g_free(findings->reason);
+    g_ptr_array_unref(findings->limits);
+    lung_findings_destroy(findings->lung);
+    json_decref(findings->seconds);
+    g_free(findings);
+}
+
+void findings_refuse(Findings *findings, FindingsStatus status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_free(findings->reason);
+    findings->reason = reason;
+    findings->status = status;
+}
+
+const char *findings_status_name(FindingsStatus status)
+{
+    return STATUS_NAMES[status];
+}
+
+Outcome findings_outcome(const Findings *findings)
+{
+    const LungFindings *lung = findings->lung;
+    if (findings->status != STATUS_ANALYSED || !lung)
+        return OUTCOME_NOT_ANALYSED;
+    if (lung->nodule_count || lung->opacity_count)
+        return OUTCOME_FINDINGS;
+    return findings_are_limited(findings) ? OUTCOME_NONE_BUT_LIMITED : OUTCOME_NONE;
+}
+
+bool findings_are_limited(const Findings *findings)
+{
+    return findings->limits->len > 0 || (findings->lung && findings->lung->cuts);
+}
+
+char *findings_headline(const Findings *findings)
+{
+    if (findings_outcome(findings) == OUTCOME_NOT_ANALYSED)
+        return g_strconcat("not analysed, because ", findings->reason ? findings->reason : "no search was made", NULL);
+
+    const size_t nodules = findings->lung->nodule_count, opacities = findings->lung->opacity_count;
+    GString *text = g_string_new(NULL);
+    if (nodules)
+        g_string_printf(text, "%zu %s%s", nodules, nodules == 1 ? "nodule" : "nodules", opacities ? " and " : "");
+    if (opacities)
+        g_string_append_printf(text, "%zu unmeasured %s", opacities, opacities == 1 ? "opacity" : "opacities");
+    if (!nodules && !opacities)
+        g_string_assign(text, "no nodules found");
+    if (findings->lung->cuts)
+        g_string_append(text, ", but the lungs are cut off");
+    else if (findings_are_limited(findings))
+        g_string_append(text, ", but the analysis was limited");
+    return g_string_free(text, FALSE);
+}
+
+// JSON holds only UTF-8, and a file's name in a reason or as a series UID may be anything.
+static json_t *text_to_json(const char *text)
+{
+    AUTO_FREE char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return valid ? json_string(valid) : NULL;
+}
+
+static json_t *common_to_json(const Findings *findings)
+{
+    json_t *limits = json_array();
+    for (guint i = 0; i < findings->limits->len; i++)
+        json_array_append_new(limits, text_to_json(findings->limits->pdata[i]));
+    return json_pack("{so ss ss* ss so* so so* ss so}", "series_instance_uid", text_to_json(findings->series_uid),
+                     "analysis", findings->analysis, "backend", findings->backend, "status",
+                     findings_status_name(findings->status), "reason", text_to_json(findings->reason), "limits", limits,
+                     "model", text_to_json(findings->model), "version", findings->version, "seconds",
+                     json_deep_copy(findings->seconds));
+}
+
+json_t *findings_entry(const Findings *findings)
+{
+    json_t *entry = common_to_json(findings);
+    if (findings_outcome(findings) != OUTCOME_NOT_ANALYSED)
+        json_object_update_new(entry, lung_entry(findings->lung));
+    return entry;
+}
+
+json_t *findings_to_json(const Findings *findings)
+{
+    json_t *json = json_pack("{si ss ss ss* so*}", "format_version", FORMAT_VERSION, "uid", findings->uid, "created",
+                             findings->created, "replaces_uid", findings->replaces_uid, "lung",
+                             findings->lung ? lung_to_json(findings->lung) : NULL);
+    json_object_update_new(json, common_to_json(findings));
+    return json;
+}
+
+static bool check_format(json_t *json, Error *error)
+{
+    const json_int_t format = json_integer_value(json_object_get(json, "format_version"));
+    if (format > FORMAT_VERSION)
+        return FAIL(error, ERROR_USAGE,
+                    "it has format version %" JSON_INTEGER_FORMAT ", and cadnode " CADNODE_VERSION
+                    " reads up to version %d; upgrade cadnode",
+                    format, FORMAT_VERSION);
+    return format > 0 || FAIL(error, ERROR_INPUT, "it has no format version");
+}
+
+static bool parse_status(const char *name, FindingsStatus *status, Error *error)
+{
+    for (*status = 0; *status < COUNT_OF(STATUS_NAMES); (*status)++)
+        if (g_str_equal(name, STATUS_NAMES[*status]))
+            return true;
+    return FAIL(error, ERROR_INPUT, "\"%s\" is no status", name);
+}
+
+static bool read_limits(json_t *json, GPtrArray *limits, Error *error)
+{
+    for (size_t i = 0; i < json_array_size(json); i++)
+        g_ptr_array_add(limits, g_strdup(json_string_value(json_array_get(json, i))));
+    return (json_is_array(json) && !g_ptr_array_find(limits, NULL, NULL))
+           || FAIL(error, ERROR_INPUT, "its limits are not a list of sentences");
+}
+
+static Findings *read_document(json_t *json, Error *error)
+{
+    const char *uid, *created, *series_uid, *analysis, *version, *status;
+    const char *backend = NULL, *model = NULL, *replaces_uid = NULL, *reason = NULL;
+    json_t *limits, *seconds, *lung = NULL;
+    json_error_t cause;
+    if (json_unpack_ex(json, &cause, 0, "{ss ss ss ss ss ss s?s s?s s?s s?s so so s?o}", "uid", &uid, "created",
+                       &created, "series_instance_uid", &series_uid, "analysis", &analysis, "version", &version,
+                       "status", &status, "backend", &backend, "model", &model, "replaces_uid", &replaces_uid, "reason",
+                       &reason, "limits", &limits, "seconds", &seconds, "lung", &lung)) {
+        error_set(error, ERROR_INPUT, "%s", cause.text);
+        return NULL;
+    }
+    AUTO(Findings) findings = g_new(Findings, 1);
+    *findings = (Findings){.uid = g_strdup(uid),
+                           .created = g_strdup(created),
+                           .series_uid = g_strdup(series_uid),
+                           .analysis = g_strdup(analysis),
+                           .version = g_strdup(version),
+                           .backend = g_strdup(backend),
+                           .model = g_strdup(model),
+                           .replaces_uid = g_strdup(replaces_uid),
+                           .reason = g_strdup(reason),
+                           .limits = g_ptr_array_new_with_free_func(g_free),
+                           .seconds = json_deep_copy(seconds)};
+    if (!parse_status(status, &findings->status, error) || !read_limits(limits, findings->limits, error))
+        return NULL;
+    findings->lung = lung ? lung_from_json(lung, error) : NULL;
+    return !lung || findings->lung ? STEAL(findings) : NULL;
+}
+
+Findings *findings_from_json(json_t *json, Error *error)
+{
+    Findings *findings = check_format(json, error) ? read_document(json, error) : NULL;
+    if (!findings)
+        error_prefix(error, "cannot read the findings document");
+    return findings;
+}

@@ -1,0 +1,15 @@
+// The lung part of the findings document as JSON.
+#pragma once
+
+#include "analysis/lung/findings.h"
+#include "scp/base/base.h"
+
+// "right", "left" or "unknown".
+const char *side_name(Side side);
+
+// The members that an entry of findings.json gets: "nodules" and "opacities", rounded for people.
+json_t *lung_entry(const LungFindings *lung);
+
+// Everything, exactly, and back.
+json_t *lung_to_json(const LungFindings *lung);
+LungFindings *lung_from_json(json_t *json, Error *error);
