@@ -1,0 +1,72 @@
+"""Orthanc as the PACS."""
+
+import contextlib
+import http.client
+import json
+from dataclasses import dataclass
+
+from support.ports import LOOPBACK, free_port
+from support.program import PROJECT
+from support.servers import confine_to_loopback, serving
+
+PROGRAM = PROJECT / "build" / "orthanc" / "usr" / "sbin" / "Orthanc"
+
+
+@dataclass(frozen=True)
+class Orthanc:
+    port: int
+    http_port: int
+    ae_title = "PACS"
+
+    def fetch(self, path):
+        with contextlib.closing(http.client.HTTPConnection(LOOPBACK, self.http_port, timeout=60)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            assert response.status == 200, f"Orthanc answered {response.status} to {path}"
+            return response.read()
+
+    def get(self, path):
+        return json.loads(self.fetch(path))
+
+    def download(self, series, folder):
+        """Saves the instances of a series, as `get` describes it, and returns their paths."""
+        paths = [folder / f"{instance}.dcm" for instance in series["Instances"]]
+        for path in paths:
+            path.write_bytes(self.fetch(f"/instances/{path.stem}/file"))
+        return paths
+
+
+@contextlib.contextmanager
+def running_orthanc(folder, senders):
+    """An empty Orthanc on loopback that lets the AE titles in `senders` store, and nobody query."""
+    assert PROGRAM.is_file(), f"{PROGRAM} is missing; run .ci/install test"
+    orthanc = Orthanc(free_port(), free_port())
+    settings = {
+        "StorageDirectory": "storage",
+        "SyncStorageArea": False,
+        "HttpPort": orthanc.http_port,
+        "HttpThreadsCount": 2,
+        "RemoteAccessAllowed": False,
+        "WebDavEnabled": False,
+        "DicomAet": orthanc.ae_title,
+        "DicomPort": orthanc.port,
+        "DicomCheckCalledAet": True,
+        "DicomCheckModalityHost": True,
+        "DicomAlwaysAllowEcho": False,
+        "DicomAlwaysAllowStore": False,
+        "DicomModalities": {
+            title: {
+                "AET": title,
+                "Host": LOOPBACK,
+                "Port": 104,
+                "AllowFind": False,
+                "AllowGet": False,
+                "AllowMove": False,
+            }
+            for title in senders
+        },
+    }
+    (folder / "orthanc.json").write_text(json.dumps(settings))
+    command = [*confine_to_loopback(folder), PROGRAM, "orthanc.json"]
+    with serving(command, [orthanc.port, orthanc.http_port], folder, folder / "Orthanc.log"):
+        yield orthanc
