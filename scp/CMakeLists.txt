@@ -18,9 +18,10 @@ add_folder_library(scp_files files scp_base ${NIFTI} ${ZNZ} ${LIBCSV} ZLIB::ZLIB
 add_folder_library(scp_dicom dicom scp_base dcmnet dcmjpeg dcmjpls dcmdata oflog ofstd)
 add_folder_library(scp_results results scp_dicom PkgConfig::PANGO)
 add_folder_library(scp_pipelines pipelines scp_results scp_files)
+add_folder_library(scp_evaluation evaluation scp_pipelines)
 add_folder_library(scp_config config scp_pipelines PkgConfig::LIBCONFIG)
 add_folder_library(scp_node node scp_config PkgConfig::SQLITE)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(cadnode ${commands})
-target_link_libraries(cadnode PRIVATE scp_node)
+target_link_libraries(cadnode PRIVATE scp_node scp_evaluation)

@@ -1,0 +1,28 @@
+// Runs the lung analysis on scans or crops, for its marks.
+#pragma once
+
+#include "analysis/core/steps.h"
+#include "scp/base/base.h"
+#include "scp/pipelines/engine.h"
+
+typedef struct {
+    char *const *paths;
+    bool crops;
+    const GPtrArray *wanted; // Settled names: only these are analysed, and all of them count. NULL: all that is found.
+    const GPtrArray *annotated; // Settled names of the scans with a nodule.
+} MarkingRequest;
+
+// Told of each scan before it is analysed; it may return steps to watch.
+typedef Steps *(*MarkingWatch)(void *watcher, size_t index, size_t count);
+
+typedef struct {
+    GArray *marks;    // Of LunaRow.
+    GPtrArray *scans; // The settled names of those that count.
+    // Of char. A scan that failed counts, without marks. So does one that was skipped, if it is wanted or annotated;
+    // other skipped series, such as a scout beside the CT, are passed over.
+    GPtrArray *failures, *passed_over;
+} Marking;
+
+Marking *marking_run(const MarkingRequest *request, Engine *engine, MarkingWatch watch, void *watcher, Error *error);
+void marking_destroy(Marking *marking);
+DEFINE_AUTO(Marking, marking_destroy)
