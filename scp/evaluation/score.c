@@ -34,8 +34,7 @@ static bool add_pooled(Score *score, const Truth *truth, Error *error)
     const GArray *crop_marks = score->detector->crop_marks;
     AUTO(GPtrArray) names = crop_marks ? names_of_crops(truth->nodules) : names_of_scans(truth->nodules);
     if (!names->len)
-        return FAIL(error, ERROR_INPUT, "the table of nodules %s",
-                    crop_marks ? "names no crop; it needs a column \"cube\" with each nodule's file" : "is empty");
+        return FAIL(error, ERROR_INPUT, "the table of nodules has none for the pooled score");
     const Matching *found = score->found[SCORE_POOLED] = matching_create(
         truth, crop_marks ? crop_marks : score->detector->marks, names, crop_marks ? BY_CROP : BY_SCAN, error);
     if (!found)

@@ -32,13 +32,16 @@ static bool find_columns(const CsvTable *table, const char *path, const char *va
     return true;
 }
 
+static bool is_one_of(const char *text, const char *const *words)
+{
+    while (*words && g_ascii_strcasecmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
 static bool is_blank(const char *text)
 {
-    static const char *const BLANKS[] = {"", "NA", "N/A", "#N/A", "NaN", "NULL", "-"};
-    for (size_t i = 0; i < COUNT_OF(BLANKS); i++)
-        if (g_ascii_strcasecmp(text, BLANKS[i]) == 0)
-            return true;
-    return false;
+    return is_one_of(text, (const char *[]){"", "NA", "N/A", "#N/A", "NaN", "NULL", "-", NULL});
 }
 
 static bool read_optional_number(CsvTable *table, size_t row, int column, double *number, Error *error)
@@ -58,6 +61,8 @@ static bool read_row(CsvTable *table, size_t index, const Columns *columns, Luna
     const char *uid = csv_table_text(table, index, columns->uid);
     if (!*uid)
         return csv_table_refuse(table, index, columns->uid, "is empty", error);
+    if (index + 1 == csv_table_rows(table) && is_one_of(uid, (const char *[]){"total", "sum", "average", NULL}))
+        return csv_table_refuse(table, index, columns->uid, "sums up the table; remove that line", error);
     for (int axis = 0; axis < 3; axis++)
         if (!csv_table_number(table, index, columns->centre[axis], &row->centre_mm.at[axis], error))
             return false;
