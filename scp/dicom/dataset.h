@@ -6,7 +6,8 @@
 #include "analysis/core/auto.h"
 #include "analysis/core/error.h"
 
-// A data set, or an item of a sequence in one.
+// A data set, or an item of a sequence in one. NULL reads as an empty one. Reading changes DCMTK's state, so a data set
+// serves one thread at a time.
 typedef struct Dataset Dataset;
 
 // 0xGGGGEEEE.
@@ -29,5 +30,13 @@ char *dataset_display_text(const Dataset *dataset, Tag tag);
 // The first `count` values of any numeric attribute. False if there are fewer, or one is not a finite number.
 bool dataset_numbers(const Dataset *dataset, Tag tag, double *values, size_t count);
 
+// The first value, or `fallback` if there is none or it does not fit.
+double dataset_number(const Dataset *dataset, Tag tag, double fallback);
+int dataset_integer(const Dataset *dataset, Tag tag, int fallback);
+
 // An item of a sequence, owned by `dataset`; NULL past the last.
 const Dataset *dataset_item(const Dataset *dataset, Tag sequence, size_t index);
+
+// The UID of the transfer syntax that a loaded data set was stored in. One that DCMTK does not know reads as explicit
+// little endian.
+const char *dataset_transfer_syntax(const Dataset *dataset);

@@ -1,0 +1,13 @@
+// The transfer syntaxes whose pixels the program can decode.
+#pragma once
+
+#include <stdbool.h>
+
+// Their UIDs, NULL-terminated. The lossless come first, so that a sender who takes the first match loses nothing.
+// DCMTK before 3.6.9 reads the High-Throughput JPEG 2000 ones from files but cannot receive them.
+const char *const *syntaxes_decodable(void);
+
+bool syntax_is_decodable(const char *uid);
+
+// Whether the syntax allows pixels that differ from the scanner's.
+bool syntax_may_be_lossy(const char *uid);
