@@ -178,7 +178,7 @@ static int16_t to_hounsfield(double value)
 
 static bool read_voxels(const StoredVoxels *stored, Source *source, Volume *volume, Error *error)
 {
-    Chunk chunk;
+    Chunk chunk = {0};
     for (size_t done = 0; done < stored->skip_bytes; done += sizeof chunk)
         if (!source_read(source, &chunk, MIN(sizeof chunk, stored->skip_bytes - done), error))
             return false;
