@@ -1,0 +1,103 @@
+#include "scp/results/object.h"
+
+#include "scp/dicom/uid.h"
+#include "scp/results/identity.h"
+#include "scp/results/tags.h"
+
+// High, so that a viewer lists results after the scanner's series.
+enum { FIRST_SERIES_NUMBER = 9001, LONG_STRING_CHARACTERS = 64 };
+
+char *object_series_uid(const char *findings_uid, ResultKind kind)
+{
+    return uid_derive(findings_uid, "%s", result_kind_name(kind));
+}
+
+char *object_instance_uid(const char *findings_uid, ResultKind kind, int number)
+{
+    return uid_derive(findings_uid, "%s/%d", result_kind_name(kind), number);
+}
+
+void object_put_words(Dataset *dataset, Tag tag, const char *text, size_t most_characters)
+{
+    AUTO_FREE char *valid = g_utf8_make_valid(text, -1);
+    AUTO_FREE char *words = g_str_to_ascii(valid, "C");
+    // A backslash parts values, and JIS X 0201 has other signs in the place of it and the tilde.
+    g_strdelimit(words, "\\", '/');
+    g_strdelimit(words, "~", '-');
+    for (char *letter = words; *letter; letter++)
+        if (!g_ascii_isprint(*letter))
+            *letter = ' ';
+    words[MIN(strlen(words), most_characters)] = '\0';
+    dataset_put_text(dataset, tag, words);
+}
+
+static void put_time(Dataset *object, Tag date_tag, Tag time_tag, GDateTime *moment)
+{
+    AUTO_FREE char *date = g_date_time_format(moment, "%Y%m%d");
+    AUTO_FREE char *time = g_date_time_format(moment, "%H%M%S");
+    dataset_put_text(object, date_tag, date);
+    dataset_put_text(object, time_tag, time);
+}
+
+// The list of series is all that a hurried reader sees, so the description holds the outcome.
+static void put_series(Dataset *object, const Subject *subject, ResultKind kind, const char *modality)
+{
+    const Findings *findings = subject->findings;
+    AUTO_FREE char *uid = object_series_uid(findings->uid, kind);
+    AUTO_FREE char *headline = findings_headline(findings);
+    AUTO_FREE char *description = g_strdup_printf("CAD %s%s: %s", findings->replaces_uid ? "revised " : "",
+                                                  result_kind_name(kind), subject->series ? headline : "NOT ANALYSED");
+    dataset_put_text(object, TAG_MODALITY, modality);
+    dataset_put_text(object, TAG_SERIES_INSTANCE_UID, uid);
+    dataset_put_number(object, TAG_SERIES_NUMBER, FIRST_SERIES_NUMBER + g_bit_nth_lsf(kind, -1));
+    object_put_words(object, TAG_SERIES_DESCRIPTION, description, LONG_STRING_CHARACTERS);
+    put_time(object, TAG_SERIES_DATE, TAG_SERIES_TIME, subject->created);
+}
+
+Dataset *object_create(const Subject *subject, ResultKind kind, int number, const char *sop_class_uid,
+                       const char *modality)
+{
+    Dataset *object = dataset_create();
+    identity_copy(object, subject->source);
+    put_series(object, subject, kind, modality);
+
+    dataset_put_text(object, TAG_MANUFACTURER, SOFTWARE_NAME);
+    dataset_put_text(object, TAG_MANUFACTURER_MODEL_NAME, SOFTWARE_NAME);
+    object_put_words(object, TAG_SOFTWARE_VERSIONS, subject->software, LONG_STRING_CHARACTERS);
+
+    AUTO_FREE char *uid = object_instance_uid(subject->findings->uid, kind, number);
+    dataset_put_text(object, TAG_SOP_CLASS_UID, sop_class_uid);
+    dataset_put_text(object, TAG_SOP_INSTANCE_UID, uid);
+    dataset_put_number(object, TAG_INSTANCE_NUMBER, number);
+    put_time(object, TAG_INSTANCE_CREATION_DATE, TAG_INSTANCE_CREATION_TIME, subject->created);
+    put_time(object, TAG_CONTENT_DATE, TAG_CONTENT_TIME, subject->created);
+    return object;
+}
+
+void object_cite(Dataset *dataset, Tag sequence, const char *sop_class_uid, const char *sop_instance_uid, int frame)
+{
+    Dataset *item = dataset_add_item(dataset, sequence);
+    dataset_put_text(item, TAG_REFERENCED_SOP_CLASS_UID, sop_class_uid);
+    dataset_put_text(item, TAG_REFERENCED_SOP_INSTANCE_UID, sop_instance_uid);
+    if (frame)
+        dataset_put_number(item, TAG_REFERENCED_FRAME_NUMBER, frame);
+}
+
+void object_cite_source(Dataset *dataset, Tag sequence, const Subject *subject)
+{
+    AUTO_FREE char *sop_class_uid = dataset_text(subject->source, TAG_SOP_CLASS_UID);
+    AUTO_FREE char *sop_instance_uid = dataset_text(subject->source, TAG_SOP_INSTANCE_UID);
+    object_cite(dataset, sequence, sop_class_uid, sop_instance_uid, 0);
+}
+
+ResultFile *object_file(const Dataset *object, ResultKind kind, const char *folder)
+{
+    double number = 0;
+    dataset_numbers(object, TAG_INSTANCE_NUMBER, &number, 1);
+    ResultFile *file = g_new(ResultFile, 1);
+    file->kind = kind;
+    file->sop_class_uid = dataset_text(object, TAG_SOP_CLASS_UID);
+    file->sop_instance_uid = dataset_text(object, TAG_SOP_INSTANCE_UID);
+    file->path = g_strdup_printf("%s/%s-%04.0f.dcm", folder, result_kind_name(kind), number);
+    return file;
+}

@@ -1,0 +1,129 @@
+#include "scp/results/pictures/canvas.h"
+
+#include <math.h>
+#include <stdint.h>
+
+DEFINE_AUTO(PangoFontDescription, pango_font_description_free)
+DEFINE_AUTO(cairo_font_options_t, cairo_font_options_destroy)
+
+static const double SMALLEST_TEXT = 12;
+
+Canvas *canvas_create(int width, int height)
+{
+    AUTO(cairo_surface_t) surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
+    Canvas *canvas = g_new(Canvas, 1);
+    *canvas = (Canvas){.cairo = cairo_create(surface), .width = width, .height = height};
+    cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
+
+    // The machine's own settings may ask for coloured fringes, which suit only its own screen.
+    AUTO(cairo_font_options_t) options = cairo_font_options_create();
+    cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+    cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_SLIGHT);
+    cairo_set_font_options(canvas->cairo, options);
+    canvas->layout = pango_cairo_create_layout(canvas->cairo);
+    pango_layout_set_ellipsize(canvas->layout, PANGO_ELLIPSIZE_END);
+    pango_layout_set_wrap(canvas->layout, PANGO_WRAP_WORD_CHAR);
+    pango_layout_set_auto_dir(canvas->layout, FALSE);
+    return canvas;
+}
+
+void canvas_destroy(Canvas *canvas)
+{
+    if (!canvas)
+        return;
+    g_object_unref(canvas->layout);
+    cairo_destroy(canvas->cairo);
+    g_free(canvas);
+}
+
+void canvas_colour(Canvas *canvas, Colour colour)
+{
+    cairo_set_source_rgb(canvas->cairo, (colour >> 16) / 255.0, (colour >> 8 & 0xff) / 255.0, (colour & 0xff) / 255.0);
+}
+
+void canvas_fill(Canvas *canvas, Box box, Colour colour)
+{
+    canvas_colour(canvas, colour);
+    cairo_rectangle(canvas->cairo, box.x, box.y, box.width, box.height);
+    cairo_fill(canvas->cairo);
+}
+
+void canvas_stroke(Canvas *canvas, Colour colour, double width)
+{
+    cairo_set_source_rgba(canvas->cairo, 0, 0, 0, 0.7);
+    cairo_set_line_width(canvas->cairo, width + 2);
+    cairo_stroke_preserve(canvas->cairo);
+    canvas_colour(canvas, colour);
+    cairo_set_line_width(canvas->cairo, width);
+    cairo_stroke(canvas->cairo);
+}
+
+static void set_font(PangoLayout *layout, double size, bool bold)
+{
+    AUTO(PangoFontDescription) font = pango_font_description_new();
+    pango_font_description_set_family_static(font, "DejaVu Sans,sans-serif");
+    pango_font_description_set_weight(font, bold ? PANGO_WEIGHT_BOLD : PANGO_WEIGHT_NORMAL);
+    pango_font_description_set_absolute_size(font, size * PANGO_SCALE);
+    pango_layout_set_font_description(layout, font);
+}
+
+static void lay_out(PangoLayout *layout, Box box, Pen pen, const char *text)
+{
+    pango_layout_set_text(layout, text, -1);
+    pango_layout_set_alignment(layout, pen.align);
+    pango_layout_set_single_paragraph_mode(layout, !pen.wrap);
+    pango_layout_set_width(layout, pango_units_from_double(box.width));
+    pango_layout_set_height(layout, pen.wrap ? pango_units_from_double(box.height) : 0);
+    set_font(layout, pen.size, pen.bold);
+    // Pango ellipsizes only within a paragraph, and lets further paragraphs run over the height.
+    while (pen.wrap && pen.size > SMALLEST_TEXT) {
+        int height;
+        pango_layout_get_pixel_size(layout, NULL, &height);
+        if (height <= box.height && !pango_layout_is_ellipsized(layout))
+            break;
+        pen.size -= 2;
+        set_font(layout, pen.size, pen.bold);
+    }
+}
+
+void canvas_text(Canvas *canvas, Box box, Pen pen, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *bytes = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *text = g_utf8_make_valid(bytes, -1);
+    lay_out(canvas->layout, box, pen, text);
+
+    int height;
+    pango_layout_get_pixel_size(canvas->layout, NULL, &height);
+    const double left = round(box.x), top = round(pen.wrap ? box.y : box.y + (box.height - height) / 2);
+    if (pen.halo) {
+        cairo_move_to(canvas->cairo, left, top);
+        pango_cairo_layout_path(canvas->cairo, canvas->layout);
+        canvas_stroke(canvas, BLACK, 2);
+    }
+    canvas_colour(canvas, pen.colour);
+    cairo_move_to(canvas->cairo, left, top);
+    pango_cairo_show_layout(canvas->cairo, canvas->layout);
+    cairo_new_path(canvas->cairo);
+}
+
+bool canvas_to_rgb(Canvas *canvas, unsigned char *rgb, Error *error)
+{
+    const cairo_status_t status = cairo_status(canvas->cairo);
+    if (status != CAIRO_STATUS_SUCCESS)
+        return FAIL(error, ERROR_SYSTEM, "cannot draw a picture: %s", cairo_status_to_string(status));
+    cairo_surface_t *surface = cairo_get_target(canvas->cairo);
+    cairo_surface_flush(surface);
+    // Rows of four-byte pixels have no padding.
+    const uint32_t *pixels = (const uint32_t *)cairo_image_surface_get_data(surface);
+    const size_t count = (size_t)canvas->width * canvas->height;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t pixel = pixels[i];
+        *rgb++ = pixel >> 16 & 0xff;
+        *rgb++ = pixel >> 8 & 0xff;
+        *rgb++ = pixel & 0xff;
+    }
+    return true;
+}

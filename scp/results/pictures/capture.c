@@ -1,0 +1,106 @@
+#include "scp/results/pictures/capture.h"
+
+#include "scp/results/object.h"
+#include "scp/results/pictures/pages.h"
+#include "scp/results/tags.h"
+
+#define SECONDARY_CAPTURE "1.2.840.10008.5.1.4.1.1.7"
+
+enum { COMMENT_CHARACTERS = 10240 };
+
+// A summary has no slice, and only a spot's page has a spot.
+typedef struct {
+    const CtSlice *slice;
+    const Spot *spot;
+    Dataset *object;
+    const ResultFile *file;
+} Page;
+
+static void put_pixel_format(Dataset *object, int width, int height)
+{
+    dataset_put_number(object, TAG_COLUMNS, width);
+    dataset_put_number(object, TAG_ROWS, height);
+    dataset_put_number(object, TAG_SAMPLES_PER_PIXEL, 3);
+    dataset_put_text(object, TAG_PHOTOMETRIC_INTERPRETATION, "RGB");
+    dataset_put_number(object, TAG_PLANAR_CONFIGURATION, 0);
+    dataset_put_number(object, TAG_BITS_ALLOCATED, 8);
+    dataset_put_number(object, TAG_BITS_STORED, 8);
+    dataset_put_number(object, TAG_HIGH_BIT, 7);
+    dataset_put_number(object, TAG_PIXEL_REPRESENTATION, 0);
+}
+
+static Dataset *capture_create(const Subject *subject, ResultKind kind, int number, const Page *page)
+{
+    Dataset *object = object_create(subject, kind, number, SECONDARY_CAPTURE, "OT");
+    dataset_put_text(object, TAG_CONVERSION_TYPE, "WSD");
+    dataset_put_text(object, TAG_IMAGE_TYPE, "DERIVED\\SECONDARY");
+    dataset_put_text(object, TAG_BODY_PART_EXAMINED, "CHEST");
+    dataset_put_text(object, TAG_BURNED_IN_ANNOTATION, "YES");
+    dataset_put_text(object, TAG_PATIENT_ORIENTATION, "");
+    dataset_put_text(object, TAG_DERIVATION_DESCRIPTION, DISCLAIMER);
+    object_put_words(object, TAG_IMAGE_COMMENTS, page->spot ? page->spot->name : subject->headline, COMMENT_CHARACTERS);
+    const CtSlice *slice = page->slice;
+    if (slice)
+        object_cite(object, TAG_SOURCE_IMAGE_SEQUENCE, slice->sop_class_uid, slice->sop_instance_uid, slice->frame);
+    else
+        object_cite_source(object, TAG_SOURCE_IMAGE_SEQUENCE, subject);
+    return object;
+}
+
+static bool page_write(const Subject *subject, Page *page, int index, Error *error)
+{
+    AUTO(Dataset) object = STEAL(page->object);
+    const bool of_stack = page->slice && !page->spot;
+    AUTO(Canvas) canvas = of_stack ? canvas_create(STACK_WIDTH, STACK_HEIGHT) : canvas_create(PAGE_WIDTH, PAGE_HEIGHT);
+    if (!page->slice)
+        summary_page_draw(canvas, subject, index);
+    else if (!(of_stack ? stack_page_draw(canvas, subject, page->slice, error)
+                        : spot_page_draw(canvas, subject, page->spot, error)))
+        return false;
+    put_pixel_format(object, canvas->width, canvas->height);
+    unsigned char *rgb = dataset_put_pixels(object, 8, (size_t)3 * canvas->width * canvas->height, error);
+    return rgb && canvas_to_rgb(canvas, rgb, error) && dataset_save(object, page->file->path, error);
+}
+
+static bool series_write(const Subject *subject, ResultKind kind, Page *pages, int count, const char *folder,
+                         GPtrArray *files, Error *error)
+{
+    // Only one thread at a time may read the source. After that, pages share nothing that changes.
+    for (int i = 0; i < count; i++) {
+        pages[i].object = capture_create(subject, kind, i + 1, &pages[i]);
+        ResultFile *file = object_file(pages[i].object, kind, folder);
+        g_ptr_array_add(files, file);
+        pages[i].file = file;
+    }
+    bool ok = true;
+#pragma omp parallel for schedule(static, 1) if (count > 1)
+    for (int i = 0; i < count; i++) {
+        Error cause;
+        if (!page_write(subject, &pages[i], i, &cause)) {
+#pragma omp critical
+            {
+                ok = false;
+                *error = cause;
+            }
+        }
+    }
+    return ok;
+}
+
+bool pictures_write(const Subject *subject, const char *folder, GPtrArray *files, Error *error)
+{
+    const int summaries = summary_page_count(subject), count = summaries + (int)subject->spot_count;
+    AUTO_FREE Page *pages = g_new0(Page, count);
+    for (size_t i = 0; i < subject->spot_count; i++)
+        pages[summaries + i] = (Page){.slice = subject->spots[i].slice, .spot = &subject->spots[i]};
+    return series_write(subject, RESULT_PICTURES, pages, count, folder, files, error);
+}
+
+bool stack_write(const Subject *subject, const char *folder, GPtrArray *files, Error *error)
+{
+    const int count = subject->series ? (int)subject->series->slices->len : 1;
+    AUTO_FREE Page *pages = g_new0(Page, count);
+    for (int i = 0; subject->series && i < count; i++)
+        pages[i].slice = &g_array_index(subject->series->slices, CtSlice, count - 1 - i);
+    return series_write(subject, RESULT_STACK, pages, count, folder, files, error);
+}

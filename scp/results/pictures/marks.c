@@ -1,0 +1,176 @@
+#include "scp/results/pictures/marks.h"
+
+#include "analysis/core/outline.h"
+
+// An outline runs this far outside the nodule's edge, so that the edge stays visible.
+static const double GAP = 3, LINE = 1.8;
+static const double OPACITY_RADIUS_MM = 25, SMALLEST_RING = 7, LABEL_SIZE = 20;
+
+typedef struct {
+    const Spot *spot;
+    Colour colour;
+    Box box; // What the mark covers.
+} Drawn;
+
+Colour spot_colour(const Spot *spot)
+{
+    return spot->nodule ? YELLOW : CYAN;
+}
+
+double spot_reach_mm(const Spot *spot)
+{
+    return spot->nodule ? spot->nodule->long_axis_mm / 2 : OPACITY_RADIUS_MM;
+}
+
+static void clip(Canvas *canvas, Box box)
+{
+    cairo_rectangle(canvas->cairo, box.x, box.y, box.width, box.height);
+    cairo_clip(canvas->cairo);
+}
+
+// Dashed for an opacity, whose size is not known.
+static Box draw_ring(const View *view, Canvas *canvas, const Spot *spot, Colour colour)
+{
+    static const double DASHES[] = {9, 7};
+    const Point centre = view_point(view, spot->centre_mm);
+    const double radius = fmax(spot_reach_mm(spot) / view->pixel_mm + GAP, SMALLEST_RING);
+    cairo_save(canvas->cairo);
+    clip(canvas, view->box);
+    cairo_set_dash(canvas->cairo, DASHES, spot->nodule ? 0 : COUNT_OF(DASHES), 0);
+    cairo_arc(canvas->cairo, centre.x, centre.y, radius, 0, 2 * G_PI);
+    canvas_stroke(canvas, colour, LINE);
+    cairo_restore(canvas->cairo);
+    return (Box){centre.x - radius, centre.y - radius, 2 * radius, 2 * radius};
+}
+
+static void add_path(const View *view, cairo_t *cairo, const Outline *outline)
+{
+    for (const Loop *loop = outline->loops; loop < outline->loops + outline->count; loop++) {
+        cairo_new_sub_path(cairo);
+        for (size_t i = 0; i < loop->count; i++) {
+            const Point point = view_point(view, loop->points_mm[i]);
+            cairo_line_to(cairo, point.x, point.y);
+        }
+        cairo_close_path(cairo);
+    }
+}
+
+// Strokes the edge broadly on a layer of its own, and then wipes the nodule and the gap around it clear.
+static Box draw_outline(const View *view, Canvas *canvas, const Outline *outline, Colour colour)
+{
+    cairo_t *cairo = canvas->cairo;
+    const double margin = GAP + LINE + 2;
+    double left, top, right, bottom;
+    add_path(view, cairo, outline);
+    cairo_path_extents(cairo, &left, &top, &right, &bottom);
+    cairo_new_path(cairo);
+    const Box box = {left - margin, top - margin, right - left + 2 * margin, bottom - top + 2 * margin};
+
+    cairo_save(cairo);
+    clip(canvas, view->box);
+    clip(canvas, box);
+    cairo_push_group(cairo);
+    add_path(view, cairo, outline);
+    canvas_stroke(canvas, colour, 2 * (GAP + LINE));
+    cairo_set_operator(cairo, CAIRO_OPERATOR_CLEAR);
+    cairo_set_line_width(cairo, 2 * GAP);
+    add_path(view, cairo, outline);
+    cairo_stroke_preserve(cairo);
+    cairo_fill(cairo);
+    cairo_pop_group_to_source(cairo);
+    cairo_paint(cairo);
+    cairo_restore(cairo);
+    return box;
+}
+
+// Draws the spot's section, which leaves `drawn->box` empty if there is none. A spot that is `due` is always marked,
+// and is cut through its own centre, as the nearest image of an unevenly spaced series may just miss it.
+static bool draw_section(const View *view, Canvas *canvas, bool due, Drawn *drawn, Error *error)
+{
+    const Spot *spot = drawn->spot;
+    if (spot->nodule && spot->nodule->mask) {
+        AUTO(Outline) outline =
+            outline_trace(spot->nodule->mask, due ? spot->centre_mm : view->centre_mm, view_normal(view), error);
+        if (!outline)
+            return false;
+        if (outline->count)
+            drawn->box = draw_outline(view, canvas, outline, drawn->colour);
+    }
+    if (due && drawn->box.width == 0)
+        drawn->box = draw_ring(view, canvas, spot, drawn->colour);
+    return true;
+}
+
+static double overlap(Box a, Box b)
+{
+    return fmax(0, fmin(a.x + a.width, b.x + b.width) - fmax(a.x, b.x))
+           * fmax(0, fmin(a.y + a.height, b.y + b.height) - fmax(a.y, b.y));
+}
+
+// The place around a mark where its label covers least of the other marks and labels, and stays in the view.
+static Box place_label(const View *view, const Drawn *mark, const GArray *taken)
+{
+    static const Point DIRECTIONS[] = {{.8, -.8}, {-.8, -.8}, {1, 0}, {-1, 0}, {.8, .8}, {-.8, .8}, {0, -1}, {0, 1}};
+    const double width = LABEL_SIZE * (0.75 * strlen(mark->spot->label) + 0.3), height = LABEL_SIZE * 1.1;
+    const Box around = mark->box;
+    Box best = around;
+    double least = INFINITY;
+    for (size_t i = 0; i < COUNT_OF(DIRECTIONS); i++) {
+        const Box place = {around.x + (around.width - width + DIRECTIONS[i].x * (around.width + width)) / 2,
+                           around.y + (around.height - height + DIRECTIONS[i].y * (around.height + height)) / 2, width,
+                           height};
+        double covered = width * height - overlap(place, view->box);
+        for (guint other = 0; other < taken->len; other++)
+            if (&g_array_index(taken, Drawn, other) != mark)
+                covered += overlap(place, g_array_index(taken, Drawn, other).box);
+        if (covered < least - 1) {
+            least = covered;
+            best = place;
+        }
+    }
+    return best;
+}
+
+// `drawn` holds the marks, and gains their labels.
+static void draw_labels(const View *view, Canvas *canvas, GArray *drawn)
+{
+    for (guint i = 0, marks = drawn->len; i < marks; i++) {
+        Drawn label = g_array_index(drawn, Drawn, i);
+        label.box = place_label(view, &g_array_index(drawn, Drawn, i), drawn);
+        const Pen pen = {LABEL_SIZE, label.colour, .bold = true, .halo = true, .align = PANGO_ALIGN_CENTER};
+        canvas_text(canvas, label.box, pen, "%s", label.spot->label);
+        g_array_append_val(drawn, label);
+    }
+}
+
+bool marks_draw_one(const View *view, Canvas *canvas, const Spot *spot, Error *error)
+{
+    return draw_section(view, canvas, true, &(Drawn){.spot = spot, .colour = spot_colour(spot)}, error);
+}
+
+bool marks_draw_slice(const View *view, Canvas *canvas, const Subject *subject, const CtSlice *slice,
+                      const Spot *chosen, Error *error)
+{
+    AUTO(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(Drawn));
+    for (size_t i = 0; i < subject->spot_count; i++) {
+        const Spot *spot = &subject->spots[i];
+        Drawn mark = {.spot = spot, .colour = !chosen || spot == chosen ? spot_colour(spot) : GREY};
+        if (!draw_section(view, canvas, spot->slice == slice, &mark, error))
+            return false;
+        if (mark.box.width > 0)
+            g_array_append_val(drawn, mark);
+    }
+    draw_labels(view, canvas, drawn);
+    return true;
+}
+
+void marks_draw_projected(const View *view, Canvas *canvas, const Subject *subject)
+{
+    AUTO(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(Drawn));
+    for (size_t i = 0; i < subject->spot_count; i++) {
+        const Spot *spot = &subject->spots[i];
+        const Drawn mark = {spot, spot_colour(spot), draw_ring(view, canvas, spot, spot_colour(spot))};
+        g_array_append_val(drawn, mark);
+    }
+    draw_labels(view, canvas, drawn);
+}

@@ -1,0 +1,20 @@
+// Marks nodules and opacities on a view, without hiding them.
+#pragma once
+
+#include "scp/results/pictures/view.h"
+#include "scp/results/subject.h"
+
+Colour spot_colour(const Spot *spot);
+
+// How far from its centre a spot's mark reaches.
+double spot_reach_mm(const Spot *spot);
+
+// Outlines one spot, through which the view must pass.
+bool marks_draw_one(const View *view, Canvas *canvas, const Spot *spot, Error *error);
+
+// Outlines and labels all that shows on a slice. A spot other than `chosen`, if that is given, is drawn in grey.
+bool marks_draw_slice(const View *view, Canvas *canvas, const Subject *subject, const CtSlice *slice,
+                      const Spot *chosen, Error *error);
+
+// Rings and labels every spot, at whatever depth it lies.
+void marks_draw_projected(const View *view, Canvas *canvas, const Subject *subject);

@@ -1,0 +1,104 @@
+// The pages that show one slice: a spot's page, and a page of the stack.
+#include "scp/results/lung_json.h"
+#include "scp/results/pictures/pages.h"
+
+enum { TITLE_HEIGHT = 60, SLICE_TOP = PAGE_TOP + TITLE_HEIGHT + 8, SLICE_SIZE = 838, GUTTER = 8 };
+
+// An enlarged view spans this many long axes, and no less than this.
+static const double ENLARGED_AXES = 2.2, ENLARGED_LEAST_MM = 40;
+
+static const Pen CAPTION = {.size = 17, .colour = WHITE, .halo = true};
+
+static bool draw_slice(Canvas *canvas, Box box, const Subject *subject, const CtSlice *slice, const Spot *chosen,
+                       Error *error)
+{
+    Vec3 centre_mm, size_mm;
+    page_chest_bounds(subject, &centre_mm, &size_mm);
+    // Moves along the patient's axis into the slice's plane, so that a tilted stack stays in the middle.
+    const Vec3 normal = slice->grid.step_mm[2];
+    centre_mm.z += vec3_dot(vec3_sub(slice->grid.origin_mm, centre_mm), normal) / normal.z;
+    const View view = view_axial(box, centre_mm, normal, fmax(size_mm.x, size_mm.y));
+
+    view_draw_scan(&view, canvas, subject->series->volume, LUNG_WINDOW);
+    view_draw_sides(&view, canvas, 24);
+    view_draw_scale(&view, canvas);
+    canvas_text(canvas, (Box){box.x + 10, box.y + 6, 300, 24}, CAPTION, "Image %d", slice->image_number);
+    canvas_text(canvas, (Box){box.x + 10, box.y + box.height - 30, 300, 24}, CAPTION, "W %.0f  L %.0f",
+                LUNG_WINDOW.width, LUNG_WINDOW.level);
+    return marks_draw_slice(&view, canvas, subject, slice, chosen, error);
+}
+
+static bool draw_enlarged(Canvas *canvas, const Subject *subject, const Spot *spot, Error *error)
+{
+    static const char *const NAMES[] = {"Axial", "Coronal", "Sagittal"};
+    const int left = PAGE_MARGIN + SLICE_SIZE + GUTTER, height = (SLICE_SIZE - 2 * GUTTER) / 3;
+    Box boxes[3];
+    for (int i = 0; i < 3; i++)
+        boxes[i] = (Box){left, SLICE_TOP + i * (height + GUTTER), PAGE_WIDTH - PAGE_MARGIN - left, height};
+    const double span_mm = fmax(ENLARGED_LEAST_MM, ENLARGED_AXES * 2 * spot_reach_mm(spot));
+    const Vec3 middle_mm = spot->nodule ? spot->nodule->centre_mm : spot->centre_mm;
+    const View views[] = {view_axial(boxes[0], spot->centre_mm, spot->slice->grid.step_mm[2], span_mm),
+                          view_coronal(boxes[1], middle_mm, span_mm), view_sagittal(boxes[2], middle_mm, span_mm)};
+
+    for (int i = 0; i < 3; i++) {
+        view_draw_scan(&views[i], canvas, subject->series->volume, LUNG_WINDOW);
+        if (!marks_draw_one(&views[i], canvas, spot, error))
+            return false;
+        view_draw_sides(&views[i], canvas, 15);
+        view_draw_scale(&views[i], canvas);
+        canvas_text(canvas, (Box){left + 10, boxes[i].y + 6, 120, 24}, CAPTION, "%s", NAMES[i]);
+    }
+    return true;
+}
+
+// A value with its name above it. Returns where the next one begins.
+G_GNUC_PRINTF(5, 6)
+static double draw_figure(Canvas *canvas, double x, double width, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    canvas_text(canvas, (Box){x, PAGE_TOP + 5, width, 20}, (Pen){.size = 15, .colour = GREY}, "%s", name);
+    canvas_text(canvas, (Box){x, PAGE_TOP + 25, width, 30}, (Pen){.size = 20, .colour = WHITE, .bold = true}, "%s",
+                value);
+    return x + width;
+}
+
+static void draw_title(Canvas *canvas, const Spot *spot)
+{
+    const double name_width = 210;
+    canvas_fill(canvas, (Box){PAGE_MARGIN, PAGE_TOP, PAGE_WIDTH - 2 * PAGE_MARGIN, TITLE_HEIGHT}, PANEL);
+    double x = 2 * PAGE_MARGIN;
+    canvas_text(canvas, (Box){x, PAGE_TOP, name_width, TITLE_HEIGHT},
+                (Pen){.size = 32, .colour = spot_colour(spot), .bold = true}, "%s", spot->name);
+    x = draw_figure(canvas, x + name_width, 115, "Lung", "%s", side_name(spot->side));
+    x = draw_figure(canvas, x, 95, "Image", "%d", spot->slice->image_number);
+    const Nodule *nodule = spot->nodule;
+    if (!nodule) {
+        draw_figure(canvas, x, 600, "Size", "large; seen and not measured");
+        return;
+    }
+    x = draw_figure(canvas, x, 145, "Mean diameter", "%.1f mm", nodule->diameter_mm);
+    x = draw_figure(canvas, x, 225, "Long × short axis", "%.1f × %.1f mm", nodule->long_axis_mm, nodule->short_axis_mm);
+    x = draw_figure(canvas, x, 165, "Volume", "%.0f mm³", nodule->volume_mm3);
+    x = draw_figure(canvas, x, 140, "Mean density", "%ld HU", lrint(nodule->mean_hu));
+    draw_figure(canvas, x, 135, "Nodule certainty", "%.0f%%", 100 * nodule->probability);
+}
+
+bool spot_page_draw(Canvas *canvas, const Subject *subject, const Spot *spot, Error *error)
+{
+    page_draw_frame(canvas, subject);
+    draw_title(canvas, spot);
+    return draw_slice(canvas, (Box){PAGE_MARGIN, SLICE_TOP, SLICE_SIZE, SLICE_SIZE}, subject, spot->slice, spot, error)
+           && draw_enlarged(canvas, subject, spot, error);
+}
+
+bool stack_page_draw(Canvas *canvas, const Subject *subject, const CtSlice *slice, Error *error)
+{
+    const int size = STACK_WIDTH - 2 * PAGE_MARGIN, top = STACK_HEIGHT - PAGE_FOOT - size;
+    const Pen pen = {.size = 20, .colour = findings_are_limited(subject->findings) ? ORANGE : WHITE, .bold = true};
+    page_draw_frame(canvas, subject);
+    canvas_text(canvas, (Box){PAGE_MARGIN, PAGE_TOP, size, top - PAGE_TOP}, pen, "%s", subject->headline);
+    return draw_slice(canvas, (Box){PAGE_MARGIN, top, size, size}, subject, slice, NULL, error);
+}

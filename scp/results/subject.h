@@ -1,0 +1,36 @@
+// What every result is about: findings, placed on the images of their source.
+#pragma once
+
+#include "scp/dicom/ct_series.h"
+#include "scp/dicom/dataset.h"
+#include "scp/results/findings.h"
+
+#define SOFTWARE_NAME "cadnode"
+#define DISCLAIMER "Not a certified medical device. A radiologist must read the whole study."
+
+// A nodule or an opacity.
+typedef struct {
+    char label[24];       // "1" for a nodule, "A" for an opacity.
+    char name[32];        // "Nodule 1".
+    const Nodule *nodule; // NULL for an opacity.
+    Side side;
+    Vec3 centre_mm;       // In the plane in which it was measured.
+    const CtSlice *slice; // The key image: the one nearest to that plane.
+} Spot;
+
+// Borrows `findings` and `series`. Threads may share all of it but `source`, as DCMTK changes what it reads.
+typedef struct {
+    const Findings *findings;
+    const CtSeries *series; // NULL unless the findings were analysed.
+    Dataset *source;
+    GDateTime *created; // In the time zone that the source states, if it states one.
+    Spot *spots;        // The nodules, then the opacities.
+    size_t spot_count;
+    char *headline;                    // A sentence.
+    char *software;                    // Its name, version and model.
+    char *patient, *study, *described; // A line each, in UTF-8; the last is about the series.
+} Subject;
+
+Subject *subject_create(const Findings *findings, const char *source_path, const CtSeries *series, Error *error);
+void subject_destroy(Subject *subject);
+DEFINE_AUTO(Subject, subject_destroy)
