@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import ports
+from support.phantoms import SMALL, Scan, write_phantom
 from support.program import PROJECT, Program
 
 
@@ -30,3 +31,38 @@ def shared_data():
 def free_port():
     """A function that returns a port on which nothing listens."""
     return ports.free_port
+
+
+@pytest.fixture(scope="session")
+def real_scan(shared_data):
+    """LIDC-IDRI-0003, in JPEG-LS, with its three nodules."""
+    patient = "LIDC-IDRI-0003"
+    header, *rows = (shared_data / "nodules.csv").read_text().splitlines(keepends=True)
+    return Scan.from_table(shared_data / patient, header + "".join(row for row in rows if f",{patient}," in row))
+
+
+@pytest.fixture(scope="session")
+def make_phantom(cadnode, tmp_path_factory):
+    """A function that writes a small phantom as a new DICOM study, given further options of `cadnode phantom`."""
+    return lambda *options: write_phantom(cadnode, tmp_path_factory.mktemp("phantom"), *SMALL, *options)
+
+
+# Tests share the phantoms below: copy one to change it.
+
+
+@pytest.fixture(scope="session")
+def phantom(cadnode, tmp_path_factory):
+    """The phantom of the demo: 512 x 512 x 144 voxels, three nodules."""
+    return write_phantom(cadnode, tmp_path_factory.mktemp("phantom"))
+
+
+@pytest.fixture(scope="session")
+def small_phantom(make_phantom):
+    """128 x 128 x 72 voxels, three nodules. Prefer it: it is analysed in a fraction of a second."""
+    return make_phantom()
+
+
+@pytest.fixture(scope="session")
+def clear_phantom(make_phantom):
+    """A small phantom without nodules."""
+    return make_phantom("--no-nodules")
