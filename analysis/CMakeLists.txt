@@ -1,7 +1,11 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_library(LIBLINEAR linear REQUIRED)
 
-# Kernels vectorise only when square roots need not set errno and comparisons need not trap.
+# Kernels vectorise only when square roots need not set errno and comparisons need not trap, and when GCC does not fuse
+# their loops over filter taps.
 add_compile_options(-O3 -fno-math-errno -fno-trapping-math)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_compile_options(--param=unroll-jam-max-unroll=0)
+endif()
 
 add_folder_library(analysis . OpenMP::OpenMP_C ${LIBLINEAR} ${CMAKE_DL_LIBS} m)

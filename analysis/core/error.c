@@ -32,3 +32,12 @@ void *allocate(size_t count, size_t item_bytes, Error *error)
         error_set(error, ERROR_SYSTEM, "out of memory for %.0f MiB", (double)count * (double)item_bytes / (1 << 20));
     return memory;
 }
+
+bool array_grow(void *variable, size_t count, size_t item_bytes, Error *error)
+{
+    void *memory = reallocarray(*(void **)variable, count ? count : 1, item_bytes);
+    if (!memory)
+        return FAIL(error, ERROR_SYSTEM, "out of memory for %zu items", count);
+    *(void **)variable = memory;
+    return true;
+}

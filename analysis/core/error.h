@@ -28,3 +28,8 @@ __attribute__((format(printf, 2, 3))) void error_prefix(Error *error, const char
 
 // Zeroed heap memory for `count` items; never NULL for a count of 0.
 void *allocate(size_t count, size_t item_bytes, Error *error);
+
+// Gives the heap array in the pointer variable `array`, which may be NULL, room for `count` items. On failure the array
+// is as it was.
+#define GROW(array, count, error) array_grow(&(array), count, sizeof *(array), error)
+bool array_grow(void *variable, size_t count, size_t item_bytes, Error *error);

@@ -39,6 +39,25 @@ Vec3 grid_index(const Grid *grid, Vec3 position_mm)
     return vec3_scale(index, 1 / determinant(grid));
 }
 
+Int3 grid_nearest(const Grid *grid, Vec3 position_mm)
+{
+    const Vec3 index = grid_index(grid, position_mm);
+    return int3_of((int)lround(index.x), (int)lround(index.y), (int)lround(index.z));
+}
+
+IndexMap index_map_between(const Grid *from, const Grid *to)
+{
+    IndexMap map;
+    const Vec3 start = grid_index(to, from->origin_mm);
+    for (int axis = 0; axis < 3; axis++) {
+        const Vec3 step = vec3_sub(grid_index(to, vec3_add(from->origin_mm, from->step_mm[axis])), start);
+        for (int c = 0; c < 3; c++)
+            map.row[c][axis] = (float)step.at[c];
+        map.row[axis][3] = (float)start.at[axis];
+    }
+    return map;
+}
+
 void grid_bounds(const Grid *grid, Vec3 *low_mm, Vec3 *high_mm)
 {
     *low_mm = *high_mm = grid->origin_mm;

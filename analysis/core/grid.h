@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "analysis/core/vec3.h"
+#include "analysis/core/voxel_math.h"
 
 // Voxel (i, j, k) has its centre at origin + i * step[0] + j * step[1] + k * step[2], in patient coordinates (LPS), and
 // is stored at i + size[0] * (j + size[1] * k). The steps may point any way and need not be at right angles: a tilted
@@ -22,6 +23,11 @@ double grid_voxel_mm3(const Grid *grid);
 
 Vec3 grid_position(const Grid *grid, Vec3 index);
 Vec3 grid_index(const Grid *grid, Vec3 position_mm);
+
+// The voxel nearest to a position. It may lie outside the grid.
+Int3 grid_nearest(const Grid *grid, Vec3 position_mm);
+
+IndexMap index_map_between(const Grid *from, const Grid *to);
 
 // The box along the patient's axes that holds every voxel centre.
 void grid_bounds(const Grid *grid, Vec3 *low_mm, Vec3 *high_mm);

@@ -1,5 +1,7 @@
 #include "analysis/core/volume.h"
 
+#include "analysis/core/cpu/cpu.h"
+
 static const size_t VOXEL_BYTES[] = {[VOXEL_U8] = 1, [VOXEL_I16] = 2, [VOXEL_I32] = 4, [VOXEL_F32] = 4};
 
 Volume *volume_create(const Backend *backend, const Grid *grid, VoxelType type, Error *error)
@@ -8,7 +10,8 @@ Volume *volume_create(const Backend *backend, const Grid *grid, VoxelType type, 
     if (!volume)
         return NULL;
     *volume = (Volume){.grid = *grid, .type = type, .backend = backend};
-    volume->voxels = allocate(volume_bytes(volume), 1, error);
+    const size_t bytes = volume_bytes(volume);
+    volume->voxels = backend ? backend->allocate(backend, bytes, error) : cpu_allocate(bytes, error);
     return volume->voxels ? STEAL(volume) : NULL;
 }
 
@@ -16,13 +19,49 @@ void volume_destroy(Volume *volume)
 {
     if (!volume)
         return;
-    free(volume->voxels);
+    if (volume->backend && !volume->borrowed)
+        volume->backend->release(volume->backend, volume->voxels);
+    else if (!volume->borrowed)
+        free(volume->voxels);
     free(volume);
 }
 
 size_t volume_bytes(const Volume *volume)
 {
     return grid_voxels(&volume->grid) * VOXEL_BYTES[volume->type];
+}
+
+static bool is_host(const Backend *backend)
+{
+    return !backend || backend->host_memory;
+}
+
+Volume *volume_bring(const Backend *backend, const Volume *volume, Error *error)
+{
+    if (backend == volume->backend || (is_host(backend) && is_host(volume->backend))) {
+        Volume *view = allocate(1, sizeof *view, error);
+        if (view)
+            *view = volume_slices(volume, 0, volume->grid.size[2]);
+        return view;
+    }
+    AUTO(Volume) copy = volume_create(backend, &volume->grid, volume->type, error);
+    if (!copy)
+        return NULL;
+    const size_t bytes = volume_bytes(volume);
+    const Backend *from = volume->backend;
+    const bool copied = is_host(backend) ? from->download(from, copy->voxels, volume->voxels, bytes, error)
+                                         : backend->upload(backend, copy->voxels, volume->voxels, bytes, error);
+    return copied ? STEAL(copy) : NULL;
+}
+
+Volume volume_slices(const Volume *volume, int first, int count)
+{
+    const int *size = volume->grid.size;
+    Volume slices = *volume;
+    slices.grid = grid_part(&volume->grid, (int[]){0, 0, first}, (int[]){size[0], size[1], count});
+    slices.borrowed = true;
+    slices.u8 += volume_bytes(volume) / size[2] * first;
+    return slices;
 }
 
 static double voxel_at(const Volume *volume, size_t offset)
