@@ -39,3 +39,6 @@ static inline bool error_take(Error *error, ErrorKind kind, GError *cause)
     g_error_free(cause);
     return false;
 }
+
+// -1, 0 or 1, for a function that sorts numbers.
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/core/volume.h"
-#include "scp/base/base.h"
+#include "scp/dicom/stack.h"
 
 typedef struct {
     char *path;
@@ -17,7 +17,20 @@ typedef struct {
     Volume *volume; // Evenly spaced, so its slices need not be those of `slices`.
     double thickness_mm;
     GPtrArray *limits; // Of char: what makes an analysis of this series less reliable, as sentences for a radiologist.
+    Vec3 normal;       // Towards the head.
+    GArray *gaps;      // Of StackGap, with heights along `normal`. The volume holds made-up values there.
 } CtSeries;
+
+// The files of one series with their headers parsed, for a caller who looks at the stack before paying for its pixels.
+typedef struct CtFiles CtFiles;
+
+CtFiles *ct_files_open(const GPtrArray *paths, Error *error);
+void ct_files_close(CtFiles *files);
+DEFINE_AUTO(CtFiles, ct_files_close)
+
+const GPtrArray *ct_files_instances(const CtFiles *files);
+const Stack *ct_files_stack(const CtFiles *files);
+CtSeries *ct_files_decode(CtFiles *files, Error *error);
 
 // `paths` are the files of one series, in any order.
 CtSeries *ct_series_load(const GPtrArray *paths, Error *error);
@@ -25,3 +38,6 @@ void ct_series_destroy(CtSeries *series);
 DEFINE_AUTO(CtSeries, ct_series_destroy)
 
 const CtSlice *ct_series_nearest_slice(const CtSeries *series, Vec3 position_mm);
+
+// Fails, with the gap's place and size, if slices are missing within the box.
+bool ct_series_check_gaps(const CtSeries *series, Vec3 low_mm, Vec3 high_mm, Error *error);

@@ -1,0 +1,78 @@
+#include "scp/dicom/dcmtk.hpp"
+
+#include <dcmtk/dcmdata/dcdeftag.h>
+#include <dcmtk/dcmdata/dcpixel.h>
+#include <dcmtk/dcmdata/dcpixseq.h>
+#include <dcmtk/dcmdata/dcpxitem.h>
+
+extern "C" {
+#include "scp/dicom/pixel_data.h"
+}
+
+static DcmPixelData *pixel_data_of(const Dataset *dataset)
+{
+    DcmElement *element = nullptr;
+    unwrap(dataset)->findAndGetElement(DCM_PixelData, element);
+    return dynamic_cast<DcmPixelData *>(element);
+}
+
+static DcmPixelSequence *fragments_of(const Dataset *dataset)
+{
+    DcmPixelData *pixels = pixel_data_of(dataset);
+    if (!pixels)
+        return nullptr;
+    E_TransferSyntax syntax = EXS_Unknown;
+    const DcmRepresentationParameter *parameter = nullptr;
+    pixels->getOriginalRepresentationKey(syntax, parameter);
+    DcmPixelSequence *fragments = nullptr;
+    return pixels->getEncapsulatedRepresentation(syntax, parameter, fragments).good() ? fragments : nullptr;
+}
+
+static DcmPixelItem *fragment_of(const Dataset *dataset, size_t index)
+{
+    DcmPixelSequence *fragments = fragments_of(dataset);
+    DcmPixelItem *fragment = nullptr;
+    return fragments && fragments->getItem(fragment, index).good() ? fragment : nullptr;
+}
+
+size_t pixel_data_fragments(const Dataset *dataset)
+{
+    DcmPixelSequence *fragments = fragments_of(dataset);
+    return fragments ? fragments->card() : 0;
+}
+
+size_t pixel_data_fragment_bytes(const Dataset *dataset, size_t fragment)
+{
+    DcmPixelItem *item = fragment_of(dataset, fragment);
+    return item ? item->getLength() : 0;
+}
+
+static bool check(const OFCondition &status, Error *error)
+{
+    return status.good()
+           || FAIL(error, status == EC_MemoryExhausted ? ERROR_SYSTEM : ERROR_INPUT,
+                   "its pixel data is damaged or cut short (%s)", status.text());
+}
+
+bool pixel_data_read_fragment(const Dataset *dataset, size_t fragment, void *bytes, size_t count, Error *error)
+{
+    return guarded(error, [&] {
+        DcmPixelItem *item = fragment_of(dataset, fragment);
+        return check(item ? item->getPartialValue(bytes, 0, static_cast<Uint32>(count)) : EC_TagNotFound, error);
+    });
+}
+
+bool pixel_data_read_frame(const Dataset *dataset, size_t index, size_t first_fragment, void *bytes, size_t count,
+                           Error *error)
+{
+    return guarded(error, [&] {
+        DcmPixelData *pixels = pixel_data_of(dataset);
+        if (!pixels)
+            return FAIL(error, ERROR_INPUT, "it has no pixel data");
+        auto fragment = static_cast<Uint32>(first_fragment);
+        OFString colours;
+        return check(pixels->getUncompressedFrame(unwrap(dataset), static_cast<Uint32>(index), fragment, bytes,
+                                                  static_cast<Uint32>(count), colours),
+                     error);
+    });
+}
