@@ -23,9 +23,10 @@ set_source_files_properties(dicom/pixels.c PROPERTIES COMPILE_OPTIONS -fno-trapp
 add_folder_library(scp_results results scp_dicom PkgConfig::PANGO)
 add_folder_library(scp_pipelines pipelines scp_results scp_files)
 add_folder_library(scp_evaluation evaluation scp_pipelines)
+add_folder_library(scp_training training scp_pipelines)
 add_folder_library(scp_config config scp_pipelines PkgConfig::LIBCONFIG)
 add_folder_library(scp_node node scp_config PkgConfig::SQLITE)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(cadnode ${commands})
-target_link_libraries(cadnode PRIVATE scp_node scp_evaluation)
+target_link_libraries(cadnode PRIVATE scp_node scp_evaluation scp_training)

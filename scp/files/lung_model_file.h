@@ -10,3 +10,5 @@ DEFINE_AUTO(LungModel, lung_model_destroy)
 
 // Identifies the model in results: its method and a digest of its file.
 const char *lung_model_name(const LungModel *model);
+
+bool lung_model_save(const LungModel *model, const char *path, Error *error);

@@ -1,0 +1,15 @@
+// Gives each candidate its probability of being a nodule.
+#pragma once
+
+#include "analysis/lung/model.h"
+
+// `candidates` lie in `tile`, those of one kind together.
+bool candidates_classify(const Backend *backend, const LungModel *model, const Volume *tile, Candidate *candidates,
+                         size_t count, Error *error);
+
+// What the calibration weighs, for a candidate that has its voxel score.
+void candidate_inputs(const Candidate *candidate, float inputs[CALIBRATION_INPUTS]);
+double candidate_probability(const Candidate *candidate, const Calibration *calibration);
+
+// Sorts the candidates, most probable first, and drops each that lies on a more probable one.
+void candidates_rank(Candidates *candidates);

@@ -1,0 +1,9 @@
+#include "analysis/lung/cpu/cpu.h"
+
+const LungKernels CPU_LUNG_KERNELS = {
+    .grade_density = cpu_grade_density,
+    .enclose_air = cpu_enclose_air,
+    .enhance_dots = cpu_enhance_dots,
+    .vote_normals = cpu_vote_normals,
+    .score_regions = cpu_score_regions,
+};

@@ -1,0 +1,26 @@
+// The lung analysis's part of the back-end table.
+#pragma once
+
+#include "analysis/core/backend.h"
+#include "analysis/lung/air_math.h"
+#include "analysis/lung/dot_math.h"
+#include "analysis/lung/feature_math.h"
+#include "analysis/lung/vote_math.h"
+
+// Scans here are VOXEL_F32 Hounsfield units on upright grids of cubic voxels.
+struct LungKernels {
+    // Writes each voxel's density_bits.
+    bool (*grade_density)(const Backend *, const Volume *scan, Volume *mask, Error *);
+    // Parts the air inside MASK_BODY from that outside. Only MASK_AIR, MASK_PARENCHYMA and MASK_OUTSIDE remain.
+    bool (*enclose_air)(const Backend *, Volume *mask, Error *);
+    // The highest dot response over the scales, tagged with the scale's index. The scan's edge repeats beyond it.
+    bool (*enhance_dots)(const Backend *, const Volume *scan, const DotScale *scales, int count, Volume *response,
+                         Error *);
+    // Counts the normals of the lung surface that cross each voxel. The mask has half the scan's resolution, and its
+    // voxel `mask_start` lies on the scan's first.
+    bool (*vote_normals)(const Backend *, const Volume *scan, const Volume *mask, Int3 mask_start, Volume *votes,
+                         Error *);
+    // The mean of the classifier's output over the region of each site.
+    bool (*score_regions)(const Backend *, const Volume *scan, const Int3 *sites, int count, const VoxelClassifier *,
+                          float *scores, Error *);
+};

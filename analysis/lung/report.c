@@ -1,0 +1,113 @@
+#include "analysis/lung/report.h"
+
+#include "analysis/core/cpu/cpu.h"
+#include "analysis/lung/measure.h"
+#include "analysis/lung/side.h"
+
+typedef struct {
+    Nodule nodule;
+    Error error;
+} Measured;
+
+typedef struct {
+    const Volume *scan;
+    const Candidate *candidates;
+    Measured *measured;
+    size_t count;
+} Measuring;
+
+static void measuring_destroy(Measuring *measuring)
+{
+    for (size_t i = 0; measuring->measured && i < measuring->count; i++)
+        volume_destroy(measuring->measured[i].nodule.mask);
+    free(measuring->measured);
+    free(measuring);
+}
+
+DEFINE_AUTO(Measuring, measuring_destroy)
+
+static void measure_one(const void *context, int index, UNUSED void *scratch)
+{
+    const Measuring *job = context;
+    const Candidate *candidate = &job->candidates[index];
+    Measured *measured = &job->measured[index];
+    if (nodule_measure(job->scan, candidate->centre_mm, candidate->guess_mm, &measured->nodule, &measured->error))
+        measured->nodule.probability = candidate->probability;
+}
+
+static Measuring *measure_probable(const Candidates *candidates, const Volume *scan, double threshold, Error *error)
+{
+    AUTO(Measuring) job = allocate(1, sizeof *job, error);
+    if (!job)
+        return NULL;
+    *job = (Measuring){.scan = scan, .candidates = candidates->items};
+    while (job->count < candidates->count && candidates->items[job->count].probability >= threshold)
+        job->count++;
+    job->measured = allocate(job->count, sizeof *job->measured, error);
+    if (!job->measured || !cpu_for_each((int)job->count, measure_one, job, 0, error))
+        return NULL;
+    for (size_t i = 0; i < job->count; i++)
+        if (job->measured[i].error.kind != ERROR_NONE) {
+            *error = job->measured[i].error;
+            return NULL;
+        }
+    return STEAL(job);
+}
+
+static bool lies_in_nodule(const LungFindings *findings, Vec3 position_mm)
+{
+    for (size_t i = 0; i < findings->nodule_count; i++)
+        if (volume_sample(findings->nodules[i].mask, position_mm, 0) >= 0.5)
+            return true;
+    return false;
+}
+
+// A large nodule draws several candidates. The most probable stands for it, and the others give no mark.
+static void collect(const Candidates *candidates, Measuring *measuring, LungFindings *findings)
+{
+    for (size_t i = 0; i < candidates->count; i++) {
+        const Candidate *candidate = &candidates->items[i];
+        Nodule *nodule = i < measuring->count ? &measuring->measured[i].nodule : NULL;
+        if (lies_in_nodule(findings, candidate->centre_mm) || (nodule && lies_in_nodule(findings, nodule->centre_mm)))
+            continue;
+        findings->marks[findings->mark_count++] = (Mark){candidate->centre_mm, candidate->probability};
+        if (nodule) {
+            findings->nodules[findings->nodule_count++] = *nodule;
+            nodule->mask = NULL;
+        }
+    }
+}
+
+static bool name_sides(const Lungs *lungs, LungFindings *findings, Error *error)
+{
+    Sides sides;
+    if (!sides_find(lungs, &sides, error))
+        return false;
+    for (size_t i = 0; i < findings->nodule_count; i++)
+        if (!sides_at(&sides, findings->nodules[i].centre_mm, &findings->nodules[i].side, error))
+            return false;
+    return true;
+}
+
+LungFindings *search_report(const Search *search, const Volume *scan, double threshold, Error *error)
+{
+    const Lungs *lungs = search->lungs;
+    AUTO(LungFindings) findings = allocate(1, sizeof *findings, error);
+    if (!findings || !lungs->found)
+        return STEAL(findings);
+    *findings = (LungFindings){.lungs_found = true,
+                               .lungs_ml = lungs->volume_ml,
+                               .lungs_low_mm = lungs->low_mm,
+                               .lungs_high_mm = lungs->high_mm,
+                               .cuts = lungs->cuts,
+                               .threshold = threshold};
+    AUTO(Measuring) measuring = measure_probable(search->candidates, scan, threshold, error);
+    if (!measuring)
+        return NULL;
+    findings->marks = allocate(search->candidates->count, sizeof *findings->marks, error);
+    findings->nodules = allocate(measuring->count, sizeof *findings->nodules, error);
+    if (!findings->marks || !findings->nodules)
+        return NULL;
+    collect(search->candidates, measuring, findings);
+    return name_sides(lungs, findings, error) ? STEAL(findings) : NULL;
+}

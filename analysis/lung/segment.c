@@ -1,0 +1,128 @@
+#include "analysis/lung/segment.h"
+
+#include "analysis/core/resample.h"
+#include "analysis/lung/extent.h"
+#include "analysis/lung/kernels.h"
+
+// Which connected parts of a set to keep, after eroding it by one voxel.
+typedef struct {
+    uint8_t from, to;
+    double share_of_largest;
+    double parenchyma_share;
+    double total_least_ml; // Below this, none.
+} PartRule;
+
+static const double PART_LEAST_ML = 10;
+enum { PARTS_MOST = 4096 };
+
+// Eroding takes away the table's shell, and parts its rails from the patient.
+static const PartRule BODY = {.from = MASK_TISSUE, .to = MASK_BODY, .share_of_largest = 0.2};
+
+// Eroding breaks the thin links between lung and bowel. There is one part for both lungs, one for each, or more where
+// disease divides them. Bowel, sinuses and the trachea hold pure gas.
+static const PartRule LUNG_CORES = {
+    .from = MASK_AIR, .to = MASK_LUNG, .share_of_largest = 0.05, .parenchyma_share = 0.3, .total_least_ml = 60};
+
+// Radii are in mask voxels of 2 mm.
+static const Morph SHAPING[] = {
+    // The chosen cores take back the air around them.
+    {.from = MASK_LUNG, .to = MASK_LUNG, .within = MASK_AIR, .radius = 3},
+    {.from = MASK_LUNG, .to = MASK_RIM, .radius = 2},
+    // The paper's: dilating by 8 mm swallows the vessels, and eroding by 16 mm leaves the pleura's shape to the air.
+    {.from = MASK_LUNG, .to = MASK_SCRATCH, .radius = 4},
+    {.from = MASK_SCRATCH, .to = MASK_INTERIOR, .erode = true, .radius = 8},
+    // A closing by 24 mm spans the bays that hilar and pleural nodules leave in the air. It keeps a margin of 4 mm.
+    {.from = MASK_LUNG, .to = MASK_SCRATCH, .radius = 12},
+    {.from = MASK_SCRATCH, .to = MASK_SEARCH, .erode = true, .radius = 10},
+};
+
+static int voxels_in(double ml)
+{
+    return (int)(1000 * ml / pow(LUNG_MASK_VOXEL_MM, 3));
+}
+
+static bool qualifies(const Component *part, const PartRule *rule)
+{
+    return part->flagged_voxels >= rule->parenchyma_share * part->voxels;
+}
+
+static int choose_parts(const Component *parts, int count, const PartRule *rule, int32_t *labels)
+{
+    int largest = 0, chosen = 0;
+    long voxels = 0;
+    for (int i = 0; i < count; i++)
+        if (qualifies(&parts[i], rule) && parts[i].voxels > largest)
+            largest = parts[i].voxels;
+    for (int i = 0; i < count; i++)
+        if (qualifies(&parts[i], rule) && parts[i].voxels >= rule->share_of_largest * largest) {
+            labels[chosen++] = parts[i].label;
+            voxels += parts[i].voxels;
+        }
+    return voxels >= voxels_in(rule->total_least_ml) ? chosen : 0;
+}
+
+static bool mark_parts(const Backend *backend, Volume *mask, Volume *labels, const PartRule *rule, Error *error)
+{
+    const VolumeKernels *kernels = backend->volume;
+    Component parts[PARTS_MOST];
+    Found found = {.items = parts, .capacity = PARTS_MOST};
+    if (!kernels->morph(backend, mask, &(Morph){.from = rule->from, .to = MASK_SCRATCH, .erode = true, .radius = 1},
+                        error)
+        || !kernels->label(backend, mask, MASK_SCRATCH, MASK_PARENCHYMA, voxels_in(PART_LEAST_ML), labels, &found,
+                           error))
+        return false;
+    if (found.count > found.capacity)
+        return FAIL(error, ERROR_INPUT, "the scan falls into %d separate parts, which no body does", found.count);
+    int32_t chosen[PARTS_MOST];
+    return kernels->select_labels(backend, labels, chosen, choose_parts(parts, found.count, rule, chosen), rule->to,
+                                  mask, error);
+}
+
+static bool mark_lung_cores(const Backend *backend, Volume *mask, bool crop, Error *error)
+{
+    if (crop)
+        return backend->volume->morph(backend, mask, &(Morph){.from = MASK_AIR, .to = MASK_LUNG}, error);
+    AUTO(Volume) labels = volume_create(backend, &mask->grid, VOXEL_I32, error);
+    return labels && mark_parts(backend, mask, labels, &BODY, error) && backend->lung->enclose_air(backend, mask, error)
+           && mark_parts(backend, mask, labels, &LUNG_CORES, error);
+}
+
+static Volume *grade_density(const Backend *backend, const Volume *scan, Error *error)
+{
+    const Grid grid = grid_covering(&scan->grid, LUNG_MASK_VOXEL_MM);
+    AUTO(Volume) coarse = volume_resample(backend, scan, &grid, error);
+    AUTO(Volume) mask = coarse ? volume_create(backend, &grid, VOXEL_U8, error) : NULL;
+    return mask && backend->lung->grade_density(backend, coarse, mask, error) ? STEAL(mask) : NULL;
+}
+
+Lungs *lungs_segment(const Backend *backend, const Volume *scan, bool crop, Error *error)
+{
+    AUTO(Lungs) lungs = allocate(1, sizeof *lungs, error);
+    if (!lungs)
+        return NULL;
+    lungs->crop = crop;
+    Volume *mask = lungs->mask = grade_density(backend, scan, error);
+    if (!mask || !mark_lung_cores(backend, mask, crop, error))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(SHAPING); i++)
+        if (!backend->volume->morph(backend, mask, &SHAPING[i], error))
+            return NULL;
+    lungs->host_mask = volume_bring(NULL, mask, error);
+    return lungs->host_mask && lungs_measure_extent(lungs, &scan->grid, error) ? STEAL(lungs) : NULL;
+}
+
+void lungs_destroy(Lungs *lungs)
+{
+    if (!lungs)
+        return;
+    volume_destroy(lungs->host_mask);
+    volume_destroy(lungs->mask);
+    free(lungs);
+}
+
+bool lungs_searchable(const Lungs *lungs, Vec3 position_mm)
+{
+    const Volume *mask = lungs->host_mask;
+    const Int3 voxel = grid_nearest(&mask->grid, position_mm);
+    return lungs->crop || (mask->u8[voxel_offset_clamped(volume_size(mask), voxel.x, voxel.y, voxel.z)] & MASK_SEARCH);
+}

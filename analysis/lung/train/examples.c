@@ -1,0 +1,103 @@
+#include "analysis/lung/train/examples.h"
+
+#include "analysis/lung/region.h"
+
+// A candidate this near to a finding sees it in its region, and is no example of normal lung.
+static const double NORMAL_BEYOND_MM = 4;
+
+enum { VOXELS_PER_NODULE = 6, VOXELS_PER_NORMAL = 1 };
+
+static bool any_within(const FrocAnnotation *findings, size_t count, Vec3 position_mm, double margin_mm)
+{
+    for (size_t i = 0; i < count; i++) {
+        const double distance_mm = vec3_distance(position_mm, findings[i].centre_mm);
+        const Vec3 nearer_mm = vec3_along(findings[i].centre_mm, vec3(1, 0, 0), fmax(0, distance_mm - margin_mm));
+        if (froc_covers(&findings[i], nearer_mm))
+            return true;
+    }
+    return false;
+}
+
+static Label label_of(const ScanTruth *truth, Vec3 position_mm)
+{
+    if (any_within(truth->nodules, truth->nodule_count, position_mm, 0))
+        return LABEL_NODULE;
+    if (any_within(truth->nodules, truth->nodule_count, position_mm, NORMAL_BEYOND_MM)
+        || any_within(truth->ignored, truth->ignored_count, position_mm, NORMAL_BEYOND_MM))
+        return LABEL_UNSURE;
+    return LABEL_NORMAL;
+}
+
+static void describe(const Region *region, Example *example, Examples *examples)
+{
+    const int wanted = example->label == LABEL_NODULE   ? VOXELS_PER_NODULE
+                       : example->label == LABEL_NORMAL ? VOXELS_PER_NORMAL
+                                                        : 0;
+    for (int i = 0; i < wanted; i++) {
+        // The running count stands in for a random phase.
+        const int index = (int)((examples->voxel_count * 7919 + (size_t)i * region->count / wanted) % region->count);
+        VoxelExample *voxel = &examples->voxels[examples->voxel_count++];
+        *voxel = (VoxelExample){.kind = example->candidate.kind, .positive = example->label == LABEL_NODULE};
+        region_features(region, index, voxel->features);
+    }
+}
+
+typedef struct {
+    const Volume *tile;
+    Example *items;
+} Averaging;
+
+static void average_features(const void *context, int index, void *scratch)
+{
+    const Averaging *job = context;
+    Example *example = &job->items[index];
+    Region *region = scratch;
+    region_cut(job->tile, grid_nearest(&job->tile->grid, example->candidate.centre_mm), region);
+    for (int i = 0; i < region->count; i++) {
+        float features[VOXEL_FEATURES];
+        region_features(region, i, features);
+        for (int f = 0; f < VOXEL_FEATURES; f++)
+            example->mean_features[f] += features[f] / (float)region->count;
+    }
+}
+
+static bool collect_tile(void *context, UNUSED const Backend *backend, const Volume *tile, Candidate *candidates,
+                         size_t count, Error *error)
+{
+    Examples *examples = context;
+    AUTO(Volume) host = volume_bring(NULL, tile, error);
+    AUTO_FREE Region *region = allocate(1, sizeof *region, error);
+    if (!host || !region || !GROW(examples->items, examples->count + count, error))
+        return false;
+    Example *items = examples->items + examples->count;
+    examples->count += count;
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (Example){.candidate = candidates[i], .label = label_of(&examples->truth, candidates[i].centre_mm)};
+        if (!GROW(examples->voxels, examples->voxel_count + VOXELS_PER_NODULE, error))
+            return false;
+        region_cut(host, grid_nearest(&host->grid, candidates[i].centre_mm), region);
+        describe(region, &items[i], examples);
+    }
+    return cpu_for_each((int)count, average_features, &(Averaging){host, items}, sizeof(Region), error);
+}
+
+Examples *examples_collect(const Backend *backend, const Volume *scan, const ScanTruth *truth, int fold, Error *error)
+{
+    AUTO(Examples) examples = allocate(1, sizeof *examples, error);
+    if (!examples)
+        return NULL;
+    *examples = (Examples){.truth = *truth, .fold = fold};
+    AUTO(Search) search = lungs_search(backend, scan, truth->crop, &(TileVisitor){collect_tile, examples}, NULL, error);
+    if (search && !search->lungs->found)
+        error_set(error, ERROR_INPUT, "no lungs were found");
+    return search && search->lungs->found ? STEAL(examples) : NULL;
+}
+
+void examples_destroy(Examples *examples)
+{
+    if (!examples)
+        return;
+    free(examples->items);
+    free(examples->voxels);
+    free(examples);
+}

@@ -1,0 +1,45 @@
+// The labelled candidates of one annotated scan.
+#pragma once
+
+#include "analysis/lung/feature_math.h"
+#include "analysis/lung/froc.h"
+#include "analysis/lung/search.h"
+
+typedef enum { LABEL_NORMAL, LABEL_NODULE, LABEL_UNSURE } Label;
+
+typedef struct {
+    Candidate candidate;
+    Label label;
+    // The voxel classifier is linear, so its mean over a region is its value for the region's mean features.
+    float mean_features[VOXEL_FEATURES];
+} Example;
+
+typedef struct {
+    CandidateKind kind;
+    bool positive;
+    float features[VOXEL_FEATURES];
+} VoxelExample;
+
+// The annotations' `scan` is unused.
+typedef struct {
+    bool crop;
+    const FrocAnnotation *nodules; // Those that this scan or crop is to find.
+    size_t nodule_count;
+    const FrocAnnotation
+        *ignored; // Findings that are neither nodule nor normal; in a crop, the scan's other nodules too.
+    size_t ignored_count;
+} ScanTruth;
+
+typedef struct {
+    ScanTruth truth; // Its arrays stay the caller's.
+    int fold;        // All scans of a patient share one.
+    Example *items;
+    size_t count;
+    VoxelExample *voxels; // A sample of the regions' voxels.
+    size_t voxel_count;
+} Examples;
+
+// Fails if a whole scan holds no lungs.
+Examples *examples_collect(const Backend *backend, const Volume *scan, const ScanTruth *truth, int fold, Error *error);
+void examples_destroy(Examples *examples);
+DEFINE_AUTO(Examples, examples_destroy)

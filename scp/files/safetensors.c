@@ -1,0 +1,119 @@
+#include "scp/files/safetensors.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "scp/files/mapped_file.h"
+
+#define NOTES "__metadata__"
+
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+enum { LENGTH_BYTES = sizeof(uint64_t), FILE_MOST_MIB = 256 };
+
+struct Tensors {
+    json_t *header;
+    GString *data;
+};
+
+Tensors *tensors_create(void)
+{
+    Tensors *tensors = g_new(Tensors, 1);
+    *tensors = (Tensors){json_pack("{s{}}", NOTES), g_string_new(NULL)};
+    return tensors;
+}
+
+void tensors_destroy(Tensors *tensors)
+{
+    if (!tensors)
+        return;
+    json_decref(tensors->header);
+    string_buffer_free(tensors->data);
+    g_free(tensors);
+}
+
+Tensors *tensors_load(const char *path, Error *error)
+{
+    AUTO(GMappedFile) file = mapped_file_open(path, error);
+    if (!file)
+        return NULL;
+    const char *bytes = g_mapped_file_get_contents(file);
+    const size_t size = g_mapped_file_get_length(file);
+    if (size >> 20 >= FILE_MOST_MIB) {
+        error_set(error, ERROR_INPUT, "it has %zu MiB, and a model has less than %d", size >> 20, FILE_MOST_MIB);
+        return NULL;
+    }
+    uint64_t length = 0;
+    if (size >= LENGTH_BYTES)
+        memcpy(&length, bytes, LENGTH_BYTES);
+    AUTO(json_t) header =
+        length > 0 && length <= size - LENGTH_BYTES ? json_loadb(bytes + LENGTH_BYTES, length, 0, NULL) : NULL;
+    if (!json_is_object(header)) {
+        error_set(error, ERROR_INPUT, "it is not a safetensors file");
+        return NULL;
+    }
+    Tensors *tensors = g_new(Tensors, 1);
+    *tensors = (Tensors){STEAL(header),
+                         g_string_new_len(bytes + LENGTH_BYTES + length, (gssize)(size - LENGTH_BYTES - length))};
+    return tensors;
+}
+
+bool tensors_save(const Tensors *tensors, const char *path, Error *error)
+{
+    AUTO_FREE char *header = json_dumps(tensors->header, JSON_COMPACT);
+    // Spaces after the header align the data.
+    const uint64_t length = (strlen(header) + LENGTH_BYTES - 1) / LENGTH_BYTES * LENGTH_BYTES;
+    AUTO(GString) file = g_string_new_len((const char *)&length, LENGTH_BYTES);
+    g_string_append_printf(file, "%-*s", (int)length, header);
+    g_string_append_len(file, tensors->data->str, (gssize)tensors->data->len);
+    GError *cause = NULL;
+    return g_file_set_contents(path, file->str, (gssize)file->len, &cause) || error_take(error, ERROR_SYSTEM, cause);
+}
+
+const char *tensors_note(const Tensors *tensors, const char *key)
+{
+    const char *value = json_string_value(json_object_get(json_object_get(tensors->header, NOTES), key));
+    return value ? value : "";
+}
+
+void tensors_set_note(Tensors *tensors, const char *key, const char *value)
+{
+    json_object_set_new(json_object_get(tensors->header, NOTES), key, json_string(value));
+}
+
+bool tensors_get(const Tensors *tensors, const char *name, float *values, size_t count, Error *error)
+{
+    const char *type = NULL;
+    json_int_t begin = 0, end = 0;
+    if (json_unpack(tensors->header, "{s{sss[II]}}", name, "dtype", &type, "data_offsets", &begin, &end) != 0)
+        return FAIL(error, ERROR_INPUT, "it has no tensor %s", name);
+    if (begin < 0 || end < begin || (size_t)end > tensors->data->len)
+        return FAIL(error, ERROR_INPUT, "it ends before the tensor %s does", name);
+    if (strcmp(type, "F32") != 0 || (size_t)(end - begin) != count * sizeof *values)
+        return FAIL(error, ERROR_INPUT, "the tensor %s does not have %zu values of type F32", name, count);
+    memcpy(values, tensors->data->str + begin, count * sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return FAIL(error, ERROR_INPUT, "the tensor %s holds a value that is not finite", name);
+    return true;
+}
+
+void tensors_put(Tensors *tensors, const char *name, const TensorShape *shape, const float *values)
+{
+    json_t *sizes = json_array();
+    json_int_t bytes = sizeof *values;
+    for (int i = 0; i < shape->rank; i++) {
+        json_array_append_new(sizes, json_integer(shape->shape[i]));
+        bytes *= shape->shape[i];
+    }
+    const json_int_t begin = (json_int_t)tensors->data->len;
+    json_object_set_new(tensors->header, name,
+                        json_pack("{sssos[II]}", "dtype", "F32", "shape", sizes, "data_offsets", begin, begin + bytes));
+    g_string_append_len(tensors->data, (const char *)values, bytes);
+}
+
+char *tensors_digest(const Tensors *tensors)
+{
+    return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)tensors->data->str, tensors->data->len);
+}

@@ -1,0 +1,28 @@
+// The scans and crops to train on, each with its annotations and its fold.
+#pragma once
+
+#include "analysis/lung/train/examples.h"
+#include "scp/pipelines/inventory.h"
+
+typedef struct {
+    char *const *scan_paths, *const *crop_paths; // The second may be NULL.
+    const char *nodules_path, *ignored_path;     // The second may be NULL.
+    int folds;
+} CorpusRequest;
+
+typedef struct {
+    const Scan *scan;
+    const char *patient;
+    int fold;
+    ScanTruth truth;
+} Case;
+
+typedef struct {
+    GArray *cases;                   // Of Case: the whole scans, then the crops that the table names.
+    GPtrArray *arrays, *inventories; // What the cases point into.
+} Corpus;
+
+// A whole scan that the table does not name has no nodules.
+Corpus *corpus_open(const CorpusRequest *request, Error *error);
+void corpus_destroy(Corpus *corpus);
+DEFINE_AUTO(Corpus, corpus_destroy)
