@@ -7,15 +7,14 @@ import pytest
 
 from support import ports
 from support.phantoms import SMALL, Scan, write_phantom
-from support.program import PROJECT, Program
+from support.program import PROGRAM_PATH, PROJECT, Program
 
 
 @pytest.fixture(scope="session")
 def cadnode():
     """The program under test: `cadnode("analyse", folder, status=1).stderr`, or `cadnode.path`."""
-    path = Path(os.environ.get("CADNODE", PROJECT / "build" / "cadnode")).resolve()
-    assert path.is_file(), f"{path} is not built; run make, or set CADNODE"
-    return Program(path)
+    assert PROGRAM_PATH.is_file(), f"{PROGRAM_PATH} is not built; run make, or set CADNODE"
+    return Program(PROGRAM_PATH)
 
 
 @pytest.fixture(scope="session")

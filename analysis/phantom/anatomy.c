@@ -55,6 +55,8 @@ static void add_lungs(Scene *scene)
     add_oval(scene, HOLE, vec3(2, -5, 10), vec3(25, 105, 600));   // The mediastinum.
     add_oval(scene, HOLE, vec3(0, 72, 0), vec3(27, 50, ENDLESS)); // The spine.
     add_oval(scene, FAT, vec3(2, -25, 40), vec3(20, 55, 130));
+    add_oval(scene, HOLE, vec3(-10, 2, 4), vec3(34, 40, 52)); // The hila.
+    add_oval(scene, HOLE, vec3(14, 6, 12), vec3(34, 38, 48));
     add_oval(scene, HOLE, vec3(-58, -12, -170), vec3(115, 122, 112)); // The domes of the diaphragm.
     add_oval(scene, HOLE, vec3(60, -10, -182), vec3(112, 124, 110));
     add_oval(scene, FAT, vec3(52, 0, -165), vec3(80, 76, 86));

@@ -6,11 +6,11 @@
 
 enum { TRIES_AT_SCALE_1 = 9000, BRANCH_PIECES = 4 };
 
-static const double REACH_MM = 150;        // At scale 1, the lungs lie within this of the origin on each axis.
-static const double BELOW_PLEURA_MM = 4;   // Nearer to the pleura, real vessels are too thin to see.
-static const double TWIG_RADIUS_MM = 0.36; // Of a branch that feeds one point.
-static const double RADIUS_EXPONENT = 0.4; // Murray's law has 1/3; lung vessels taper faster.
-static const double BRANCH_SHARE = 0.45;   // Of the way to the middle of its points.
+static const double REACH_MM = 150;            // At scale 1, the lungs lie within this of the origin on each axis.
+static const double BELOW_PLEURA_MM = 4;       // Nearer to the pleura, real vessels are too thin to see.
+static const double TWIG_RADIUS_MM = 0.42;     // Of a branch that feeds one point.
+static const double RADIUS_EXPONENT = 1.0 / 3; // Murray's law.
+static const double BRANCH_SHARE = 0.45;       // Of the way to the middle of its points.
 static const double NODULE_CLEARANCE_MM = 3;
 
 typedef struct {
