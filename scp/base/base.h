@@ -42,3 +42,9 @@ static inline bool error_take(Error *error, ErrorKind kind, GError *cause)
 
 // -1, 0 or 1, for a function that sorts numbers.
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+// For g_ptr_array_sort on an array of char.
+static inline int compare_string_items(const void *a, const void *b)
+{
+    return g_strcmp0(*(char *const *)a, *(char *const *)b);
+}

@@ -2,8 +2,7 @@
 
 #include "scp/dicom/pixels.h"
 
-static const double RELIABLE_THICKNESS_MM = 3.05; // 3 mm, and the rounding of positions.
-static const double APART_FACTOR = 1.25;          // Of the thickness: slices this far apart leave tissue unseen.
+static const double APART_FACTOR = 1.25; // Of the thickness: slices this far apart leave tissue unseen.
 
 struct CtFiles {
     GPtrArray *instances;
@@ -158,7 +157,7 @@ static Volume *space_evenly(const Stack *stack, const Volume *planes, const Grid
 
 // Every part of a patient has fat or air in or around it. A scan without has lost its Rescale Intercept, or been
 // windowed.
-static bool check_units(const Volume *volume, Error *error)
+bool ct_check_units(const Volume *volume, Error *error)
 {
     for (size_t i = 0, count = grid_voxels(&volume->grid); i < count; i++)
         if (volume->i16[i] < 0)
@@ -166,15 +165,20 @@ static bool check_units(const Volume *volume, Error *error)
     return FAIL(error, ERROR_INPUT, "its values are not Hounsfield units: none is below 0");
 }
 
+void ct_limit_thickness(GPtrArray *limits, double thickness_mm)
+{
+    if (thickness_mm > RELIABLE_THICKNESS_MM)
+        g_ptr_array_add(limits, g_strdup_printf("Slices are up to %.3g mm thick, so the result is less reliable: small "
+                                                "nodules may be missed, and sizes are rough.",
+                                                thickness_mm));
+}
+
 static GPtrArray *describe_limits(const Stack *stack)
 {
     GPtrArray *limits = g_ptr_array_new_with_free_func(g_free);
     if (stack->lossy)
         g_ptr_array_add(limits, g_strdup("The images were compressed with loss, so the result is less reliable."));
-    if (stack->greatest_thickness_mm > RELIABLE_THICKNESS_MM)
-        g_ptr_array_add(limits, g_strdup_printf("Slices are up to %.3g mm thick, so the result is less reliable: small "
-                                                "nodules may be missed, and sizes are rough.",
-                                                stack->greatest_thickness_mm));
+    ct_limit_thickness(limits, stack->greatest_thickness_mm);
     if (stack->widest_spacing_mm > APART_FACTOR * stack->greatest_thickness_mm)
         g_ptr_array_add(limits, g_strdup_printf("Slices of %.3g mm lie up to %.3g mm apart, so the result is less "
                                                 "reliable: what lies between them was not seen.",
@@ -223,7 +227,7 @@ CtSeries *ct_files_decode(CtFiles *files, Error *error)
     if (!stack_grid(stack, &grid, &resampled, error))
         return NULL;
     AUTO(Volume) planes = decode_slices(files, grid, error);
-    if (!planes || !check_units(planes, error))
+    if (!planes || !ct_check_units(planes, error))
         return NULL;
     Volume *volume = resampled ? space_evenly(stack, planes, &grid, error) : STEAL(planes);
     if (!volume)

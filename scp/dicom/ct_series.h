@@ -4,6 +4,8 @@
 #include "analysis/core/volume.h"
 #include "scp/dicom/stack.h"
 
+static const double RELIABLE_THICKNESS_MM = 3.05; // 3 mm, and the rounding of positions.
+
 typedef struct {
     char *path;
     char *sop_class_uid, *sop_instance_uid;
@@ -41,3 +43,9 @@ const CtSlice *ct_series_nearest_slice(const CtSeries *series, Vec3 position_mm)
 
 // Fails, with the gap's place and size, if slices are missing within the box.
 bool ct_series_check_gaps(const CtSeries *series, Vec3 low_mm, Vec3 high_mm, Error *error);
+
+// For a scan from any kind of file: fails if its values cannot be Hounsfield units.
+bool ct_check_units(const Volume *volume, Error *error);
+
+// Adds a sentence to `limits` if slices so thick make a result less reliable.
+void ct_limit_thickness(GPtrArray *limits, double thickness_mm);

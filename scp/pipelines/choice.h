@@ -15,8 +15,8 @@ typedef struct {
 const char *const *analysis_names(void);
 
 // The index of the best series for the analysis, or -1. Fills `reasons`, of `count` entries, with why each series that
-// has not been tried is passed over; the caller frees them. Where the chosen series turns out to be skipped or to fail,
-// the caller sets its flag and asks again.
+// has not been tried is passed over, and NULL for the others; the caller frees them. Where the chosen series turns out
+// to be skipped or to fail, the caller sets its flag and asks again.
 int study_choose(const char *analysis, const StudySeries *series, size_t count, char **reasons);
 
 // For a study in which no series was analysed or failed: the index of the series whose reason should go to the PACS

@@ -12,9 +12,13 @@ typedef struct {
     GPtrArray *instances;         // Of Instance; NULL unless it is DICOM.
 } Scan;
 
-// An array of Scan, in an order that depends on nothing but the files. Adds a message to `strays`, an array of char,
+// An array of Scan, by patient, study and series. Adds a message to `strays`, an array of char,
 // for each file that is neither DICOM nor a volume file. A path that does not exist is an error.
 GPtrArray *inventory_take(char *const *paths, GPtrArray *strays, Error *error);
+
+// The same, but what was meant as input goes to `unreadable`: damaged DICOM files, whatever may not be opened, and
+// strays that `paths` names outright.
+GPtrArray *inventory_survey(char *const *paths, GPtrArray *strays, GPtrArray *unreadable, Error *error);
 
 // The scan's Hounsfield units.
 Volume *scan_read(const Scan *scan, Error *error);

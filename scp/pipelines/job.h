@@ -32,3 +32,6 @@ Findings *job_analyse(Job *job, Engine *engine, Steps *steps, Error *error);
 // Renders findings of this job as results_write does. It reuses the pixels that job_analyse has read, and decodes none
 // for findings that were not analysed.
 bool job_render(Job *job, const Findings *findings, unsigned kinds, const char *folder, GPtrArray *files, Error *error);
+
+// Ends the running step, and sets the findings' `seconds` from the steps so far. job_analyse does it for its own.
+void job_record_seconds(Findings *findings, Steps *steps);

@@ -1,0 +1,272 @@
+#include "scp/pipelines/job.h"
+
+#include "scp/files/volume_file.h"
+#include "scp/pipelines/analysis.h"
+
+enum { MANIFEST_VERSION = 1 };
+
+typedef struct {
+    char *role, *series_uid;
+    GPtrArray *paths; // Of char, sorted.
+} Input;
+
+struct Job {
+    char *analysis;
+    JobSettings settings;
+    GPtrArray *inputs; // Of Input.
+    CtSeries *series;  // The current input, once it has been read.
+};
+
+static void input_destroy(void *item)
+{
+    Input *input = item;
+    g_free(input->role);
+    g_free(input->series_uid);
+    g_ptr_array_unref(input->paths);
+    g_free(input);
+}
+
+Job *job_create(const char *analysis, const JobSettings *settings)
+{
+    Job *job = g_new0(Job, 1);
+    job->analysis = g_strdup(analysis);
+    job->settings = *settings;
+    job->inputs = g_ptr_array_new_with_free_func(input_destroy);
+    return job;
+}
+
+void job_destroy(Job *job)
+{
+    if (!job)
+        return;
+    g_free(job->analysis);
+    g_ptr_array_unref(job->inputs);
+    ct_series_destroy(job->series);
+    g_free(job);
+}
+
+void job_add_input(Job *job, const char *role, const char *series_uid, const GPtrArray *paths)
+{
+    Input *input = g_new(Input, 1);
+    *input = (Input){g_strdup(role), g_strdup(series_uid), g_ptr_array_new_full(paths->len, g_free)};
+    for (guint i = 0; i < paths->len; i++)
+        g_ptr_array_add(input->paths, g_strdup(paths->pdata[i]));
+    g_ptr_array_sort(input->paths, compare_string_items);
+    g_ptr_array_add(job->inputs, input);
+}
+
+json_t *job_manifest(const Job *job)
+{
+    json_t *inputs = json_array();
+    for (guint i = 0; i < job->inputs->len; i++) {
+        const Input *input = job->inputs->pdata[i];
+        json_t *paths = json_array();
+        for (guint k = 0; k < input->paths->len; k++)
+            json_array_append_new(paths, json_string(input->paths->pdata[k]));
+        json_array_append_new(inputs, json_pack("{ss ss so}", "role", input->role, "series_instance_uid",
+                                                input->series_uid, "paths", paths));
+    }
+    return json_pack("{si ss s{sf sb} so}", "format_version", MANIFEST_VERSION, "analysis", job->analysis, "settings",
+                     "nodule_threshold", job->settings.nodule_threshold, "crops", job->settings.crops, "inputs",
+                     inputs);
+}
+
+static bool add_input_from_json(Job *job, json_t *input, Error *error)
+{
+    const char *role, *series_uid;
+    json_t *list;
+    json_error_t cause;
+    if (json_unpack_ex(input, &cause, 0, "{ss ss so}", "role", &role, "series_instance_uid", &series_uid, "paths",
+                       &list))
+        return FAIL(error, ERROR_INPUT, "the job's manifest is damaged: %s", cause.text);
+    AUTO(GPtrArray) paths = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!json_is_string(json_array_get(list, i)))
+            return FAIL(error, ERROR_INPUT, "the job's manifest is damaged: a path is not text");
+        g_ptr_array_add(paths, (char *)json_string_value(json_array_get(list, i)));
+    }
+    job_add_input(job, role, series_uid, paths);
+    return true;
+}
+
+Job *job_from_manifest(json_t *manifest, Error *error)
+{
+    const json_int_t version = json_integer_value(json_object_get(manifest, "format_version"));
+    if (version > MANIFEST_VERSION) {
+        error_set(error, ERROR_USAGE, "the job's manifest has format version %lld, from a later cadnode", version);
+        return NULL;
+    }
+    const char *analysis;
+    JobSettings settings = {0};
+    int crops = 0;
+    json_t *inputs;
+    json_error_t cause;
+    if (json_unpack_ex(manifest, &cause, 0, "{ss s{s?F s?b} so}", "analysis", &analysis, "settings", "nodule_threshold",
+                       &settings.nodule_threshold, "crops", &crops, "inputs", &inputs)) {
+        error_set(error, ERROR_INPUT, "the job's manifest is damaged: %s", cause.text);
+        return NULL;
+    }
+    settings.crops = crops;
+    AUTO(Job) job = job_create(analysis, &settings);
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        if (!add_input_from_json(job, json_array_get(inputs, i), error))
+            return NULL;
+    return STEAL(job);
+}
+
+static const Input *current_input(const Job *job, Error *error)
+{
+    for (guint i = 0; i < job->inputs->len; i++) {
+        const Input *input = job->inputs->pdata[i];
+        if (strcmp(input->role, ROLE_CURRENT) == 0 && input->paths->len > 0)
+            return input;
+    }
+    error_set(error, ERROR_USAGE, "the job has no current series");
+    return NULL;
+}
+
+static bool is_volume_file(const Input *input)
+{
+    AUTO_FREE char *name = volume_file_name(input->paths->pdata[0]);
+    return name != NULL;
+}
+
+// Takes over the reason, and tells whether there was one.
+static bool skip_for(Findings *findings, char *reason)
+{
+    AUTO_FREE char *owned = reason;
+    if (owned)
+        findings_refuse(findings, STATUS_SKIPPED, "%s", owned);
+    return owned != NULL;
+}
+
+// One analysis in progress.
+typedef struct {
+    const Analysis *analysis;
+    AnalysisInput input;
+    Findings *findings;
+    Steps *steps;
+} Run;
+
+static bool run_on_series(Run *run, Job *job, const GPtrArray *paths, Error *error)
+{
+    AUTO(CtFiles) files = ct_files_open(paths, error);
+    if (!files)
+        return false;
+    if (skip_for(run->findings,
+                 analysis_refuse_series(run->analysis, ct_files_instances(files), ct_files_stack(files))))
+        return true;
+    ct_series_destroy(job->series);
+    job->series = ct_files_decode(files, error);
+    if (!job->series)
+        return false;
+    ct_files_close(STEAL(files));
+    for (guint i = 0; i < job->series->limits->len; i++)
+        g_ptr_array_add(run->findings->limits, g_strdup(job->series->limits->pdata[i]));
+    run->input.series = job->series;
+    run->input.scan = job->series->volume;
+    return run->analysis->run(&run->input, run->findings, run->steps, error);
+}
+
+// Label maps often lie beside the scans that they describe.
+static bool is_label_map(const Volume *volume)
+{
+    for (size_t i = 0, count = grid_voxels(&volume->grid); i < count; i++)
+        if (volume->i16[i] < 0 || volume->i16[i] > UINT8_MAX)
+            return false;
+    return true;
+}
+
+static bool run_on_volume_file(Run *run, const char *path, Error *error)
+{
+    AUTO(Volume) scan = volume_file_read(path, error);
+    if (!scan)
+        return false;
+    const Vec3 *step_mm = scan->grid.step_mm;
+    const double thickness_mm = fmax(vec3_length(step_mm[0]), fmax(vec3_length(step_mm[1]), vec3_length(step_mm[2])));
+    if (skip_for(run->findings, is_label_map(scan)
+                                    ? g_strdup("it is a mask or a picture, not CT: its values all lie from 0 to 255")
+                                    : analysis_refuse_thickness(run->analysis, thickness_mm)))
+        return true;
+    if (!ct_check_units(scan, error))
+        return false;
+    ct_limit_thickness(run->findings->limits, thickness_mm);
+    run->input.scan = scan;
+    return run->analysis->run(&run->input, run->findings, run->steps, error);
+}
+
+Findings *job_analyse(Job *job, Engine *engine, Steps *steps, Error *error)
+{
+    const Analysis *analysis = analysis_find(job->analysis, error);
+    const Input *input = analysis ? current_input(job, error) : NULL;
+    if (!input)
+        return NULL;
+    AUTO(Findings) findings = findings_create(analysis->name, input->series_uid);
+    findings->backend = g_strdup(backend_name(engine_backend(engine)));
+    Steps unwatched = {0};
+    Run run = {
+        .analysis = analysis,
+        .input = {.backend = engine_backend(engine),
+                  .model = engine_model(engine, analysis),
+                  .settings = &job->settings},
+        .findings = findings,
+        .steps = steps ? steps : &unwatched,
+    };
+    steps_begin(run.steps, "read", 0);
+    const bool done = is_volume_file(input) ? run_on_volume_file(&run, input->paths->pdata[0], error)
+                                            : run_on_series(&run, job, input->paths, error);
+    job_record_seconds(findings, run.steps);
+    if (!done && error->kind != ERROR_INPUT)
+        return NULL;
+    if (!done)
+        findings_refuse(findings, STATUS_FAILED, "%s", error->message);
+    if (findings->status != STATUS_ANALYSED)
+        g_ptr_array_set_size(findings->limits, 0);
+    return STEAL(findings);
+}
+
+static json_t *seconds_to_json(double seconds)
+{
+    return json_real(round(seconds * 1e4) / 1e4);
+}
+
+void job_record_seconds(Findings *findings, Steps *steps)
+{
+    steps_end(steps);
+    json_object_clear(findings->seconds);
+    double total = 0;
+    for (int i = 0; i < steps->count; i++) {
+        json_object_set_new(findings->seconds, steps->list[i].name, seconds_to_json(steps->list[i].seconds));
+        total += steps->list[i].seconds;
+    }
+    json_object_set_new(findings->seconds, "total", seconds_to_json(total));
+}
+
+// A series may have failed because of a damaged file, and its result still needs the patient.
+static const char *first_readable(const GPtrArray *paths, Error *error)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        AUTO(Dataset) dataset = dataset_load(paths->pdata[i], error);
+        if (dataset)
+            return paths->pdata[i];
+    }
+    return NULL;
+}
+
+bool job_render(Job *job, const Findings *findings, unsigned kinds, const char *folder, GPtrArray *files, Error *error)
+{
+    const Input *input = current_input(job, error);
+    if (!input)
+        return false;
+    if (is_volume_file(input))
+        return true;
+    if (findings->status != STATUS_ANALYSED) {
+        const char *source = first_readable(input->paths, error);
+        return source && results_write(findings, source, NULL, kinds, folder, files, error);
+    }
+    if (!job->series)
+        job->series = ct_series_load(input->paths, error);
+    return job->series
+           && results_write(findings, g_array_index(job->series->slices, CtSlice, 0).path, job->series, kinds, folder,
+                            files, error);
+}

@@ -1,0 +1,57 @@
+// The analysis "lung-nodules".
+#include "scp/files/lung_model_file.h"
+#include "scp/pipelines/analysis.h"
+
+static const char *const CHEST_WORDS[] = {"CHEST", "THORA", "TORA", "TÓRA",      "LUNG", "PULM", "POUMON", "POLMON",
+                                          "LDCT",  "HRCT",  "CTPA", "WHOLEBODY", "胸",   "肺",   NULL};
+static const char *const OTHER_WORDS[] = {"HEAD",  "BRAIN",  "SKULL",  "SINUS", "NECK",  "ABD",
+                                          "LIVER", "KIDNEY", "PELVI",  "HIP",   "KNEE",  "LEG",
+                                          "FOOT",  "ANKLE",  "EXTREM", "HAND",  "WRIST", NULL};
+
+static const struct {
+    LungCut cut;
+    const char *limit;
+} CUTS[] = {
+    {LUNGS_CUT_ABOVE, "The top of the lungs is cut off: what lies above the scan was not searched."},
+    {LUNGS_CUT_BELOW, "The bases of the lungs are cut off: what lies below the scan was not searched."},
+    {LUNGS_CUT_AT_SIDE, "The lungs are cut off at the side: what lies outside the field of view was not searched."},
+};
+
+static void *load_model(const EngineSettings *settings, Error *error)
+{
+    return lung_model_load(settings->lung_model, error);
+}
+
+static void destroy_model(void *model)
+{
+    lung_model_destroy(model);
+}
+
+static bool find_nodules(const AnalysisInput *input, Findings *findings, Steps *steps, Error *error)
+{
+    findings->model = g_strdup(lung_model_name(input->model));
+    const LungSettings settings = {.threshold = input->settings->nodule_threshold, .crop = input->settings->crops};
+    AUTO(LungFindings) lung = lung_detect(input->backend, input->model, input->scan, &settings, steps, error);
+    if (!lung)
+        return false;
+    if (!lung->lungs_found) {
+        findings_refuse(findings, STATUS_SKIPPED, "no lungs were found in it: it does not look like a chest CT");
+        return true;
+    }
+    if (input->series && !ct_series_check_gaps(input->series, lung->lungs_low_mm, lung->lungs_high_mm, error))
+        return FAIL(error, error->kind, "slices are missing inside the lungs: %s", error->message);
+    for (size_t i = 0; i < COUNT_OF(CUTS); i++)
+        if (lung->cuts & CUTS[i].cut)
+            g_ptr_array_add(findings->limits, g_strdup(CUTS[i].limit));
+    findings->lung = STEAL(lung);
+    return true;
+}
+
+const Analysis lung_nodules_analysis = {
+    .name = "lung-nodules",
+    .region = {.name = "chest", .words = CHEST_WORDS, .other_words = OTHER_WORDS, .length_mm = 270},
+    .thickest_mm = 5,
+    .model_load = load_model,
+    .model_destroy = destroy_model,
+    .run = find_nodules,
+};
