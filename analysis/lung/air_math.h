@@ -4,7 +4,7 @@
 #include "analysis/core/voxel_math.h"
 
 enum {
-    MASK_AIR = 1,        // Aerated, and once the air is enclosed, inside the body.
+    MASK_AIR = 1,        // Aerated, and once the air is enclosed, not outside.
     MASK_PARENCHYMA = 2, // Aerated, but denser than pure gas.
     MASK_OUTSIDE = 4,    // Air around the body; until the air is enclosed, all that is thin enough to be that.
     MASK_SCRATCH = 8,
@@ -13,9 +13,11 @@ enum {
     MASK_RIM = 64,      // Within a voxel or two of the lungs' air.
     MASK_SEARCH = 128,  // Where a nodule's centre may lie.
 
-    // Until the air is enclosed, two bits serve otherwise.
+    // Until the lungs are found, the bits for their shape serve otherwise.
     MASK_TISSUE = MASK_INTERIOR,
     MASK_BODY = MASK_RIM,
+    MASK_WALLED = MASK_SEARCH, // Air with body on both sides, along its row or its column.
+    MASK_CAVITY = MASK_RIM,    // The cores of the air spaces in the body.
 };
 
 // The paper's -600 loses dependent lung and scans in expiration. Its lower bound is dropped: air reads below -1000.
@@ -59,13 +61,13 @@ SHARED_INLINE AirLine air_line(const uint8_t *bits, ptrdiff_t stride, int count)
     return line;
 }
 
-// A wall along one axis is enough, so a lung stays inside where the field of view cuts the ribs. Air in plain sight of
-// the edge is outside, which parts the airways from the room.
+// Air in plain sight of the edge is outside, which parts the airways from the room.
 SHARED_INLINE uint8_t enclosed_bits(uint8_t bits, int x, int y, AirLine row, AirLine column)
 {
     const int walled =
         ((x >= row.walled_first) & (x <= row.walled_last)) | ((y >= column.walled_first) & (y <= column.walled_last));
     const int hidden =
         (x >= row.hidden_first) & (x <= row.hidden_last) & (y >= column.hidden_first) & (y <= column.hidden_last);
-    return (uint8_t)(!(bits & MASK_AIR) ? 0 : walled & hidden ? bits & (MASK_AIR | MASK_PARENCHYMA) : MASK_OUTSIDE);
+    const int inside = (bits & (MASK_AIR | MASK_PARENCHYMA)) | (walled ? MASK_WALLED : 0);
+    return (uint8_t)(!(bits & MASK_AIR) ? 0 : hidden ? inside : MASK_OUTSIDE);
 }

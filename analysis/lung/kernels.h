@@ -11,7 +11,7 @@
 struct LungKernels {
     // Writes each voxel's density_bits.
     bool (*grade_density)(const Backend *, const Volume *scan, Volume *mask, Error *);
-    // Parts the air inside MASK_BODY from that outside. Only MASK_AIR, MASK_PARENCHYMA and MASK_OUTSIDE remain.
+    // Replaces each voxel's bits by its enclosed_bits.
     bool (*enclose_air)(const Backend *, Volume *mask, Error *);
     // The highest dot response over the scales, tagged with the scale's index. The scan's edge repeats beyond it.
     bool (*enhance_dots)(const Backend *, const Volume *scan, const DotScale *scales, int count, Volume *response,

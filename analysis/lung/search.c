@@ -64,7 +64,7 @@ static bool search_tiles(const Backend *backend, const Volume *scan, Search *sea
     int per_tile = 0;
     if (!own_slices_per_tile(backend, &whole, &per_tile, error))
         return false;
-    for (int own = 0; own < whole.size[2]; own += per_tile) {
+    for (int own = 0; own < whole.size[2]; own += per_tile, search->tiles++) {
         steps_begin(steps, "resample", 0.2);
         const int first = clamp_index(own - TILE_OVERLAP_SLICES, whole.size[2]);
         const int last = clamp_index(own + per_tile + TILE_OVERLAP_SLICES, whole.size[2]);

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Lungs *lungs;
     Candidates *candidates; // Empty if no lungs were found.
+    int tiles;
 } Search;
 
 // `scan` is in host memory.

@@ -8,7 +8,8 @@
 typedef struct {
     uint8_t from, to;
     double share_of_largest;
-    double parenchyma_share;
+    uint8_t flag; // A part needs this bit in a share of its voxels.
+    double flagged_share;
     double total_least_ml; // Below this, none.
 } PartRule;
 
@@ -18,14 +19,22 @@ enum { PARTS_MOST = 4096 };
 // Eroding takes away the table's shell, and parts its rails from the patient.
 static const PartRule BODY = {.from = MASK_TISSUE, .to = MASK_BODY, .share_of_largest = 0.2};
 
-// Eroding breaks the thin links between lung and bowel. There is one part for both lungs, one for each, or more where
+// The table's foam is not walled in. A lung is, at least in part, even where the field of view cuts the ribs.
+static const PartRule CAVITIES = {.from = MASK_AIR, .to = MASK_CAVITY, .flag = MASK_WALLED, .flagged_share = 0.3};
+
+// Eroding again breaks the links between lung and bowel. There is one part for both lungs, one for each, or more where
 // disease divides them. Bowel, sinuses and the trachea hold pure gas.
-static const PartRule LUNG_CORES = {
-    .from = MASK_AIR, .to = MASK_LUNG, .share_of_largest = 0.05, .parenchyma_share = 0.3, .total_least_ml = 60};
+static const PartRule LUNG_CORES = {.from = MASK_CAVITY,
+                                    .to = MASK_LUNG,
+                                    .share_of_largest = 0.05,
+                                    .flag = MASK_PARENCHYMA,
+                                    .flagged_share = 0.25,
+                                    .total_least_ml = 40};
 
 // Radii are in mask voxels of 2 mm.
 static const Morph SHAPING[] = {
     // The chosen cores take back the air around them.
+    {.from = MASK_LUNG, .to = MASK_LUNG, .within = MASK_AIR, .radius = 3},
     {.from = MASK_LUNG, .to = MASK_LUNG, .within = MASK_AIR, .radius = 3},
     {.from = MASK_LUNG, .to = MASK_RIM, .radius = 2},
     // The paper's: dilating by 8 mm swallows the vessels, and eroding by 16 mm leaves the pleura's shape to the air.
@@ -43,7 +52,7 @@ static int voxels_in(double ml)
 
 static bool qualifies(const Component *part, const PartRule *rule)
 {
-    return part->flagged_voxels >= rule->parenchyma_share * part->voxels;
+    return part->flagged_voxels >= rule->flagged_share * part->voxels;
 }
 
 static int choose_parts(const Component *parts, int count, const PartRule *rule, int32_t *labels)
@@ -68,8 +77,7 @@ static bool mark_parts(const Backend *backend, Volume *mask, Volume *labels, con
     Found found = {.items = parts, .capacity = PARTS_MOST};
     if (!kernels->morph(backend, mask, &(Morph){.from = rule->from, .to = MASK_SCRATCH, .erode = true, .radius = 1},
                         error)
-        || !kernels->label(backend, mask, MASK_SCRATCH, MASK_PARENCHYMA, voxels_in(PART_LEAST_ML), labels, &found,
-                           error))
+        || !kernels->label(backend, mask, MASK_SCRATCH, rule->flag, voxels_in(PART_LEAST_ML), labels, &found, error))
         return false;
     if (found.count > found.capacity)
         return FAIL(error, ERROR_INPUT, "the scan falls into %d separate parts, which no body does", found.count);
@@ -84,6 +92,7 @@ static bool mark_lung_cores(const Backend *backend, Volume *mask, bool crop, Err
         return backend->volume->morph(backend, mask, &(Morph){.from = MASK_AIR, .to = MASK_LUNG}, error);
     AUTO(Volume) labels = volume_create(backend, &mask->grid, VOXEL_I32, error);
     return labels && mark_parts(backend, mask, labels, &BODY, error) && backend->lung->enclose_air(backend, mask, error)
+           && mark_parts(backend, mask, labels, &CAVITIES, error)
            && mark_parts(backend, mask, labels, &LUNG_CORES, error);
 }
 

@@ -63,7 +63,7 @@ bool sides_find(const Lungs *lungs, Sides *sides, Error *error)
             const uint8_t *bits = lungs->host_mask->u8 + voxel_offset(size, 0, y, z);
             for (int x = 0; x < size.x; x++) {
                 lung[x] += (bits[x] & MASK_LUNG) != 0;
-                body[x] += (bits[x] & MASK_OUTSIDE) == 0;
+                body[x] += (bits[x] & MASK_LUNG) || !(bits[x] & (MASK_AIR | MASK_OUTSIDE));
             }
         }
     sides->midline = find_valley(lung, size.x);
