@@ -1,1 +1,22 @@
+include(CheckLanguage)
+check_language(CUDA)
+if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "No nvcc: cadnode will run on the CPU")
+    return()
+endif()
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    # Turing, Ampere and Ada, Hopper. The driver compiles Hopper's PTX for later GPUs.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+endif()
+enable_language(CUDA)
 
+# The module holds the CUDA runtime, which looks for the driver only when it is first called.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
+add_library(cadnode-cuda MODULE ${sources} ../analysis/core/error.c)
+set_target_properties(cadnode-cuda PROPERTIES
+    CUDA_STANDARD 17
+    CUDA_RUNTIME_LIBRARY Static
+    C_VISIBILITY_PRESET hidden
+    CUDA_VISIBILITY_PRESET hidden)
+set(cuda_flags -lineinfo -Xcompiler=-Wall,-Wextra $<$<BOOL:${CADNODE_WERROR}>:--Werror=all-warnings>)
+target_compile_options(cadnode-cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
