@@ -1,0 +1,178 @@
+#include "scp/pipelines/batch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "scp/dicom/uid.h"
+#include "scp/pipelines/choice.h"
+
+// The scans of one study, or one volume file.
+typedef struct {
+    const Batch *batch;
+    GHashTable *folders; // Those that the batch has written to.
+    Scan *const *scans;
+    size_t count;
+    StudySeries *series;
+    GPtrArray *skipped; // Of Findings or NULL, per scan: held back, as one of them may have to answer for the study.
+    bool answered;
+} Study;
+
+// What follows the analysis' name is the series' UID if that is safe in a path, and else a UID derived from it.
+static char *folder_for(const Study *study, const Scan *scan)
+{
+    AUTO_FREE char *uid =
+        uid_is_usable(scan->series_uid) ? g_strdup(scan->series_uid) : uid_derive(scan->series_uid, "folder");
+    AUTO_FREE char *name = g_strdup_printf("%s-%s", study->batch->analysis, uid);
+    for (int copy = 2; g_hash_table_contains(study->folders, name); copy++) {
+        g_free(name);
+        name = g_strdup_printf("%s-%s-%d", study->batch->analysis, uid, copy);
+    }
+    g_hash_table_add(study->folders, g_strdup(name));
+    return g_build_filename(study->batch->folder, name, NULL);
+}
+
+static bool is_result_file(const char *name)
+{
+    AUTO_FREE char *kind_name = g_strndup(name, strcspn(name, "-"));
+    ResultKind kind;
+    Error ignored;
+    return g_str_has_suffix(name, ".dcm") && result_kind_parse(kind_name, &kind, &ignored);
+}
+
+// An earlier run may have left more pages than this one will write.
+static bool prepare_folder(const char *folder, Error *error)
+{
+    AUTO(GDir) listing = g_mkdir_with_parents(folder, 0777) == 0 ? g_dir_open(folder, 0, NULL) : NULL;
+    if (!listing)
+        return FAIL(error, ERROR_SYSTEM, "cannot make the folder %s: %s", folder, g_strerror(errno));
+    for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
+        AUTO_FREE char *path = g_build_filename(folder, name, NULL);
+        if (is_result_file(name) && unlink(path) != 0)
+            return FAIL(error, ERROR_SYSTEM, "cannot replace %s: %s", path, g_strerror(errno));
+    }
+    return true;
+}
+
+static Job *job_for(const Batch *batch, const Scan *scan)
+{
+    Job *job = job_create(batch->analysis, &batch->settings);
+    job_add_input(job, ROLE_CURRENT, scan->series_uid, scan->paths);
+    return job;
+}
+
+static bool publish(Study *study, const Scan *scan, Job *job, Findings *findings, Steps *steps, Error *error)
+{
+    AUTO_FREE char *folder = scan->instances ? folder_for(study, scan) : NULL;
+    if (folder) {
+        AUTO(GPtrArray) files = result_files_create();
+        steps_begin(steps, "write", 0.9);
+        if (!prepare_folder(folder, error) || !job_render(job, findings, RESULT_KINDS_DEFAULT, folder, files, error))
+            return false;
+        if (steps)
+            job_record_seconds(findings, steps);
+    }
+    study->batch->watch_findings(study->batch->watcher, scan, findings, folder);
+    study->answered = true;
+    return true;
+}
+
+static Findings *refusal(const Study *study, size_t index, FindingsStatus status, const char *reason)
+{
+    Findings *findings = findings_create(study->batch->analysis, study->scans[index]->series_uid);
+    findings->backend = g_strdup(backend_name(engine_backend(study->batch->engine)));
+    findings_refuse(findings, status, "%s", reason);
+    job_record_seconds(findings, &(Steps){0});
+    return findings;
+}
+
+// Leaves what it has shown in the flags of the study's series.
+static bool try_scan(Study *study, size_t index, Error *error)
+{
+    const Batch *batch = study->batch;
+    AUTO(Job) job = job_for(batch, study->scans[index]);
+    Steps steps = {.watch = batch->watch_step, .watcher = batch->watcher};
+    Error fault;
+    AUTO(Findings) findings = job_analyse(job, batch->engine, &steps, &fault);
+    if (!findings)
+        findings = refusal(study, index, STATUS_FAILED, fault.message);
+    study->series[index].failed = findings->status == STATUS_FAILED;
+    study->series[index].wrong_content = findings->status == STATUS_SKIPPED;
+    if (findings->status != STATUS_SKIPPED)
+        return publish(study, study->scans[index], job, findings, &steps, error);
+    study->skipped->pdata[index] = STEAL(findings);
+    return true;
+}
+
+// Tries the series from `first` to before `end`, best first, until one is analysed; the rest are skipped.
+static bool analyse_best(Study *study, size_t first, size_t end, Error *error)
+{
+    const size_t count = end - first;
+    const StudySeries *series = study->series + first;
+    for (;;) {
+        AUTO(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_set_size(reasons, (int)count);
+        const int chosen = study_choose(study->batch->analysis, series, count, (char **)reasons->pdata);
+        if (chosen >= 0 && !try_scan(study, first + (size_t)chosen, error))
+            return false;
+        if (chosen >= 0 && (series[chosen].failed || series[chosen].wrong_content))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (reasons->pdata[i])
+                study->skipped->pdata[first + i] = refusal(study, first + i, STATUS_SKIPPED, reasons->pdata[i]);
+        return true;
+    }
+}
+
+static bool publish_skipped(Study *study, Error *error)
+{
+    const Batch *batch = study->batch;
+    const bool unanswered = !study->answered && study->scans[0]->instances;
+    const int answer = unanswered ? study_needs_answer(batch->analysis, study->series, study->count) : -1;
+    for (size_t i = 0; i < study->count; i++) {
+        Findings *findings = study->skipped->pdata[i];
+        if ((int)i == answer) {
+            AUTO(Job) job = job_for(batch, study->scans[i]);
+            if (!publish(study, study->scans[i], job, findings, NULL, error))
+                return false;
+        } else if (findings) {
+            batch->watch_findings(batch->watcher, study->scans[i], findings, NULL);
+        }
+    }
+    return true;
+}
+
+static bool run_study(const Batch *batch, GHashTable *folders, Scan *const *scans, size_t count, Error *error)
+{
+    AUTO_FREE StudySeries *series = g_new(StudySeries, count);
+    for (size_t i = 0; i < count; i++)
+        series[i] = (StudySeries){.series_uid = scans[i]->series_uid, .instances = scans[i]->instances};
+    AUTO(GPtrArray) skipped = g_ptr_array_new_with_free_func((GDestroyNotify)findings_destroy);
+    g_ptr_array_set_size(skipped, (int)count);
+    Study study = {batch, folders, scans, count, series, skipped, false};
+
+    const size_t rivals = batch->best_only ? count : 1;
+    for (size_t first = 0; first < count; first += rivals)
+        if (!(scans[first]->instances ? analyse_best(&study, first, first + rivals, error)
+                                      : try_scan(&study, first, error)))
+            return false;
+    return publish_skipped(&study, error);
+}
+
+static bool same_study(const Scan *a, const Scan *b)
+{
+    return a->instances && b->instances && strcmp(a->study_uid, b->study_uid) == 0
+           && strcmp(a->patient_id, b->patient_id) == 0;
+}
+
+bool batch_run(const Batch *batch, const GPtrArray *scans, Error *error)
+{
+    AUTO(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Scan *const *list = (Scan *const *)scans->pdata;
+    for (size_t first = 0, end = 1; first < scans->len; first = end++) {
+        while (end < scans->len && same_study(list[first], list[end]))
+            end++;
+        if (!run_study(batch, folders, list + first, end - first, error))
+            return false;
+    }
+    return true;
+}

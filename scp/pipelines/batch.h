@@ -1,0 +1,21 @@
+// Runs an analysis over the scans of an inventory, study by study, and writes the DICOM results.
+#pragma once
+
+#include "scp/pipelines/inventory.h"
+#include "scp/pipelines/job.h"
+
+typedef struct {
+    Engine *engine;
+    const char *analysis;
+    JobSettings settings;
+    bool best_only;     // Of each study take one series, as the node does.
+    const char *folder; // Exists. A series' results get a folder in it, where they replace those of an earlier run.
+
+    void *watcher;
+    void (*watch_step)(void *watcher, const char *step, double share_done); // May be NULL.
+    // Called once for every scan. `results` is the folder of its DICOM results, or NULL.
+    void (*watch_findings)(void *watcher, const Scan *scan, const Findings *findings, const char *results);
+} Batch;
+
+// A scan that cannot be analysed gets failed findings; the batch fails only if it cannot write.
+bool batch_run(const Batch *batch, const GPtrArray *scans, Error *error);
