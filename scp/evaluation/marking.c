@@ -2,6 +2,7 @@
 
 #include "scp/evaluation/names.h"
 #include "scp/files/luna_table.h"
+#include "scp/files/volume_file.h"
 #include "scp/pipelines/inventory.h"
 #include "scp/pipelines/job.h"
 
@@ -41,13 +42,16 @@ static bool mark_scan(Marking *marking, const MarkingRequest *request, const Sca
 static GPtrArray *choose_scans(const GPtrArray *inventory, const GPtrArray *wanted, Marking *marking, Error *error)
 {
     AUTO(GPtrArray) chosen = g_ptr_array_new();
-    AUTO(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    AUTO(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < inventory->len; i++) {
         Scan *scan = inventory->pdata[i];
-        if (wanted && !names_find(wanted, scan->series_uid, NULL))
+        // The inventory renames files of one name, after which no table would match them.
+        AUTO_FREE char *file_name = volume_file_name(scan->paths->pdata[0]);
+        const char *name = file_name ? file_name : scan->series_uid;
+        if (wanted && !names_find(wanted, name, NULL))
             continue;
-        if (!g_hash_table_add(seen, scan->series_uid)) {
-            error_set(error, ERROR_INPUT, "two scans are named %s; leave one out", scan->series_uid);
+        if (!g_hash_table_add(seen, g_strdup(name))) {
+            error_set(error, ERROR_INPUT, "two scans are named %s; leave one out", name);
             return NULL;
         }
         g_ptr_array_add(chosen, scan);
@@ -62,11 +66,24 @@ static GPtrArray *choose_scans(const GPtrArray *inventory, const GPtrArray *want
     return STEAL(chosen);
 }
 
+typedef struct {
+    MarkingWatch watch;
+    void *watcher;
+    size_t done, total;
+} Position;
+
+static void watch_step(void *watcher, const char *step, double share_done)
+{
+    const Position *position = watcher;
+    position->watch(position->watcher, position->done, position->total, step, share_done);
+}
+
 Marking *marking_run(const MarkingRequest *request, Engine *engine, MarkingWatch watch, void *watcher, Error *error)
 {
     AUTO(Marking) marking = g_new(Marking, 1);
     *marking = (Marking){luna_table_create(), names_create(), names_create(), names_create()};
-    AUTO(GPtrArray) inventory = inventory_take(request->paths, marking->passed_over, error);
+    AUTO(GPtrArray) strays = names_create();
+    AUTO(GPtrArray) inventory = inventory_survey(request->paths, strays, marking->failures, error);
     AUTO(GPtrArray) chosen = inventory ? choose_scans(inventory, request->wanted, marking, error) : NULL;
     if (!chosen)
         return NULL;
@@ -75,9 +92,11 @@ Marking *marking_run(const MarkingRequest *request, Engine *engine, MarkingWatch
                   request->wanted ? " that the tables name" : "", request->paths[0]);
         return NULL;
     }
-    for (size_t i = 0; i < chosen->len; i++)
-        if (!mark_scan(marking, request, chosen->pdata[i], engine, watch(watcher, i, chosen->len), error))
+    for (Position at = {watch, watcher, 0, chosen->len}; at.done < at.total; at.done++) {
+        Steps steps = {.watch = watch_step, .watcher = &at};
+        if (!mark_scan(marking, request, chosen->pdata[at.done], engine, &steps, error))
             return NULL;
+    }
     names_settle(marking->scans);
     return STEAL(marking);
 }

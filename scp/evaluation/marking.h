@@ -1,7 +1,6 @@
 // Runs the lung analysis on scans or crops, for its marks.
 #pragma once
 
-#include "analysis/core/steps.h"
 #include "scp/base/base.h"
 #include "scp/pipelines/engine.h"
 
@@ -12,14 +11,14 @@ typedef struct {
     const GPtrArray *annotated; // Settled names of the scans with a nodule.
 } MarkingRequest;
 
-// Told of each scan before it is analysed; it may return steps to watch.
-typedef Steps *(*MarkingWatch)(void *watcher, size_t index, size_t count);
+// Told how far the run is: `done` of `total` scans, and a share of the next.
+typedef void (*MarkingWatch)(void *watcher, size_t done, size_t total, const char *step, double share_done);
 
 typedef struct {
     GArray *marks;    // Of LunaRow.
     GPtrArray *scans; // The settled names of those that count.
     // Of char. A scan that failed counts, without marks. So does one that was skipped, if it is wanted or annotated;
-    // other skipped series, such as a scout beside the CT, are passed over.
+    // other skipped series, such as a scout beside the CT, are passed over. A damaged file is a failure too.
     GPtrArray *failures, *passed_over;
 } Marking;
 
