@@ -55,7 +55,8 @@ bool key_read_path(const config_setting_t *setting, const Key *key, void *field,
     AUTO_FREE char *given = *(char **)field;
     const char *folder = config_setting_get_hook(config_root_setting(setting->config));
     *(char **)field = g_canonicalize_filename(given, folder);
-    return true;
+    return g_utf8_validate(*(char **)field, -1, NULL)
+           || FAIL(error, ERROR_USAGE, "the path is not UTF-8; save the file as UTF-8");
 }
 
 // Such as "destinations[2].port". Items count from 1.

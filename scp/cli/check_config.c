@@ -1,0 +1,50 @@
+#include "scp/cli/command.h"
+#include "scp/config/config.h"
+#include "scp/files/lung_model_file.h"
+
+static bool check_model(const char *path, const Config *config, Error *error)
+{
+    if (!config->engine.lung_model)
+        return true;
+    AUTO(LungModel) model = lung_model_load(config->engine.lung_model, error);
+    return model || FAIL(error, ERROR_USAGE, "%s: analysis.model: %s", path, error->message);
+}
+
+static void print_summary(const char *path, const Config *config)
+{
+    const NodeSettings *node = &config->node;
+    printf("%s is valid.\n%s listens on %s:%d, with its spool in %s.\n", path, node->ae_title, node->bind, node->port,
+           node->spool);
+    if (config->sources->len == 0)
+        puts("There are no sources: only this machine may store.");
+    for (guint i = 0; i < config->sources->len; i++) {
+        const Peer *source = config->sources->pdata[i];
+        printf("%s at %s may store.\n", source->ae_title, source->host);
+    }
+    if (config->destinations->len == 0)
+        puts("There are no destinations: results stay in the spool.");
+    for (guint i = 0; i < config->destinations->len; i++) {
+        const Peer *destination = config->destinations->pdata[i];
+        printf("%s at %s:%d gets:", destination->ae_title, destination->host, destination->port);
+        for (unsigned kind = 1; kind <= destination->results; kind <<= 1)
+            if (destination->results & kind)
+                printf(" %s", result_kind_name(kind));
+        puts(".");
+    }
+}
+
+static ExitStatus run(char **arguments)
+{
+    Error error = {0};
+    AUTO_FREE char *path = NULL;
+    const GOptionEntry options[] = {{"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "The configuration", "FILE"}, {0}};
+    if (!command_parse(arguments, "Checks a configuration, and says what it means.", options, &error))
+        return command_fail(&error);
+    AUTO(Config) config = config_load(path, CONFIG_FOR_NODE, &error);
+    if (!config || !check_model(path, config, &error))
+        return command_fail(&error);
+    print_summary(path, config);
+    return EXIT_DONE;
+}
+
+const Command check_config_command = {"check-config", "Check a configuration file", run};

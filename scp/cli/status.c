@@ -1,0 +1,90 @@
+#include "scp/node/status.h"
+#include "scp/base/log.h"
+#include "scp/cli/command.h"
+#include "scp/node/store/db.h"
+
+G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *printable = log_printable(line);
+    puts(printable);
+}
+
+static const char *text_or(const json_t *row, const char *column, const char *otherwise)
+{
+    const char *text = row_text(row, column);
+    return text && *text ? text : otherwise;
+}
+
+static void print_job(const json_t *job)
+{
+    print_line("%14s%s: %s%s", "", row_text(job, "analysis"), text_or(job, "headline", row_text(job, "state")),
+               row_text(job, "replaced_by_uid") ? " (replaced)" : "");
+    if (row_text(job, "error"))
+        print_line("%16sfailed tries: %d; the last: %s", "", (int)row_int(job, "tries"), row_text(job, "error"));
+    foreach (delivery, json_object_get(job, "deliveries"))
+        print_line("%16sto %s: %s%s%s", "", row_text(delivery, "destination"), row_text(delivery, "state"),
+                   row_text(delivery, "error") ? "; " : "", text_or(delivery, "error", ""));
+}
+
+static void print_series(const json_t *series)
+{
+    json_t *jobs = json_object_get(series, "jobs");
+    print_line("  %-12s%s \"%s\" %s, %d kept", row_text(series, "state"), text_or(series, "modality", "?"),
+               text_or(series, "description", ""), row_text(series, "series_instance_uid"),
+               (int)row_int(series, "instances"));
+    if (row_text(series, "reason") && json_array_size(jobs) == 0)
+        print_line("%14sbecause %s", "", row_text(series, "reason"));
+    foreach (job, jobs)
+        print_job(job);
+}
+
+static void print_status(const json_t *status)
+{
+    printf("The node is %s.\n", json_is_true(json_object_get(status, "running")) ? "running" : "not running");
+    int64_t study = 0;
+    foreach (series, json_object_get(status, "series")) {
+        if (row_int(series, "study") != study) {
+            study = row_int(series, "study");
+            putchar('\n');
+            print_line("study %" G_GINT64_FORMAT "  %s  accession %s  patient %s  %s", study,
+                       row_text(series, "received"), text_or(series, "accession_number", "-"),
+                       text_or(series, "patient_id", "-"), row_text(series, "study_instance_uid"));
+        }
+        print_series(series);
+    }
+    if (!study)
+        puts("Nothing has been received.");
+}
+
+static ExitStatus run(char **arguments)
+{
+    Error error = {0};
+    AUTO_FREE char *path = NULL;
+    AUTO(Strings) names = NULL;
+    gboolean as_json = FALSE;
+    const GOptionEntry options[] = {
+        {"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "The configuration", "FILE"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, NULL, "[ACCESSION|UID...]"},
+        {0},
+    };
+    if (!command_parse(arguments, "Shows each series and where it stands.", options, &error))
+        return command_fail(&error);
+    AUTO(Config) config = config_load(path, CONFIG_FOR_NODE, &error);
+    AUTO(json_t) status = config ? status_take(config, names, &error) : NULL;
+    if (!status)
+        return command_fail(&error);
+    if (as_json) {
+        json_dumpf(status, stdout, JSON_INDENT(2));
+        putchar('\n');
+    } else {
+        print_status(status);
+    }
+    return EXIT_DONE;
+}
+
+const Command status_command = {"status", "Show each series and where it stands", run};

@@ -1,0 +1,51 @@
+// An association that a peer asks for. An adapter over DCMTK.
+#pragma once
+
+#include <stdint.h>
+
+#include "analysis/core/auto.h"
+#include "analysis/core/error.h"
+#include "scp/dicom/net/patience.h"
+
+typedef struct Incoming Incoming;
+
+// Reads the request from a connected socket, which stays the caller's. Destroying an open association aborts it.
+Incoming *incoming_receive(int socket, const Patience *patience, Error *error);
+void incoming_destroy(Incoming *incoming);
+DEFINE_AUTO(Incoming, incoming_destroy)
+
+// Without their padding.
+const char *incoming_calling_title(const Incoming *incoming);
+const char *incoming_called_title(const Incoming *incoming);
+
+typedef enum { REJECT_CALLING_TITLE, REJECT_CALLED_TITLE, REJECT_FOR_NOW } Rejection;
+
+void incoming_reject(Incoming *incoming, Rejection rejection);
+
+typedef enum { CLASS_VERIFICATION, CLASS_STORAGE, CLASS_UNKNOWN, CLASS_OTHER } ClassKind;
+
+// A transfer syntax that is proposed for a SOP class.
+typedef struct {
+    const char *sop_class_uid, *syntax_uid;
+    ClassKind class_kind;
+    bool parsable; // DCMTK knows the syntax.
+} Proposal;
+
+// In each presentation context, the first proposal of the highest rank is accepted. Rank 0 is never accepted.
+bool incoming_accept(Incoming *incoming, int (*rank)(const Proposal *proposal), Error *error);
+
+typedef struct {
+    enum { REQUEST_ECHO, REQUEST_STORE, REQUEST_RELEASE } kind;
+    const char *sop_instance_uid; // Of a store; good until the next request.
+} Request;
+
+// Waits for the next request. A release is answered here.
+bool incoming_next(Incoming *incoming, Request *request, Error *error);
+
+typedef void ByteSink(void *context, const void *bytes, size_t count);
+
+// Passes a store's object to `sink` as the bytes of a DICOM file: the same object always gives the same bytes.
+bool incoming_read_object(Incoming *incoming, ByteSink *sink, void *context, Error *error);
+
+// Answers an echo or a store. `comment`, of at most 64 characters, may be NULL.
+bool incoming_answer(Incoming *incoming, uint16_t status, const char *comment, Error *error);

@@ -1,0 +1,26 @@
+// How the node's threads tell each other that the database has changed, or that it is time to stop.
+#pragma once
+
+#include <gio/gio.h>
+
+#include "scp/base/base.h"
+
+typedef struct Bell Bell;
+
+Bell *bell_create(void);
+void bell_destroy(Bell *bell);
+DEFINE_AUTO(Bell, bell_destroy)
+
+void bell_ring(Bell *bell);
+void bell_stop(Bell *bell);
+bool bell_stopped(const Bell *bell);
+
+// To interrupt other waits: cancelled, and readable, from bell_stop on.
+GCancellable *bell_stop_signal(const Bell *bell);
+int bell_stop_fd(const Bell *bell);
+
+// Does one piece of work. `rest_seconds` starts infinite; the chore lowers it to when it has more to do.
+typedef bool Chore(void *context, double *rest_seconds, Error *error);
+
+// Does the chore at once, after each rest and after each ring, until the stop. A failure is logged and tried again.
+void bell_repeat(Bell *bell, Chore *chore, void *context);

@@ -1,0 +1,260 @@
+#include "scp/node/receive/intake.h"
+
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "scp/base/log.h"
+#include "scp/node/store/disk.h"
+#include "scp/node/store/studies.h"
+
+#define PART ".part"
+
+// Four times a 2,000-frame Enhanced CT.
+static const size_t INSTANCE_MOST_BYTES = (size_t)4 << 30;
+static const size_t ROOM_CHECK_BYTES = 16 << 20;
+
+struct Intake {
+    const Site *site;
+    const char *calling_title, *called_title;
+    char *part_path;
+
+    // The instance that is arriving.
+    FILE *part;
+    char buffer[1 << 16];
+    size_t size;
+    uLong crc;
+    Error failure;
+
+    // The study that is held, or 0.
+    int64_t study, last_instance;
+    char *study_uid, *study_folder;
+};
+
+static char *checksum_text(uLong crc, size_t size)
+{
+    return g_strdup_printf("%08lx-%zu", crc, size);
+}
+
+Intake *intake_create(const Site *site, const char *calling_title, const char *called_title)
+{
+    Intake *intake = g_new0(Intake, 1);
+    intake->site = site;
+    intake->calling_title = calling_title;
+    intake->called_title = called_title;
+    AUTO_FREE char *name = g_uuid_string_random();
+    intake->part_path = g_strdup_printf("%s/" SPOOL_INCOMING "/%s" PART, site->spool->folder, name);
+    return intake;
+}
+
+static void drop_part(Intake *intake)
+{
+    if (!intake->part)
+        return;
+    fclose(STEAL(intake->part));
+    unlink(intake->part_path);
+}
+
+void intake_destroy(Intake *intake)
+{
+    drop_part(intake);
+    intake_let_go(intake);
+    g_free(intake->part_path);
+    g_free(intake);
+}
+
+void intake_let_go(Intake *intake)
+{
+    g_clear_pointer(&intake->study_uid, g_free);
+    g_clear_pointer(&intake->study_folder, g_free);
+    if (!intake->study)
+        return;
+    // It writes to memory alone, so a full or busy disk cannot leave the study held.
+    AUTO(Transaction) tx = db_begin(intake->site->spool->db, DB_READ);
+    studies_release(tx, intake->study, intake->last_instance);
+    Error error = {0};
+    if (!db_commit(tx, &error))
+        log_warning("%s", error.message);
+    intake->study = 0;
+    bell_ring(intake->site->bell);
+}
+
+static bool check_room(const Site *site, Error *error)
+{
+    const size_t least = site->config->node.min_free_bytes;
+    return disk_has_room(site->spool->folder, least)
+           || FAIL(error, ERROR_SYSTEM, "the disk of %s has less than %zu MB free", site->spool->folder, least >> 20);
+}
+
+void intake_begin(Intake *intake)
+{
+    intake->size = 0;
+    intake->crc = 0;
+    intake->failure.kind = ERROR_NONE;
+    if (!check_room(intake->site, &intake->failure))
+        return;
+    intake->part = fopen(intake->part_path, "wbe");
+    if (intake->part)
+        setvbuf(intake->part, intake->buffer, _IOFBF, sizeof intake->buffer);
+    else
+        disk_fail("create", intake->part_path, &intake->failure);
+}
+
+void intake_write(void *context, const void *bytes, size_t count)
+{
+    Intake *intake = context;
+    if (intake->failure.kind || count == 0)
+        return;
+    intake->size += count;
+    intake->crc = crc32_z(intake->crc, bytes, count);
+    if (intake->size > INSTANCE_MOST_BYTES)
+        error_set(&intake->failure, ERROR_INPUT, "it is larger than %zu GB", INSTANCE_MOST_BYTES >> 30);
+    else if (fwrite(bytes, 1, count, intake->part) != count)
+        disk_fail("write", intake->part_path, &intake->failure);
+    else if (intake->size % ROOM_CHECK_BYTES < count)
+        check_room(intake->site, &intake->failure);
+}
+
+// Durable, since recovery looks only into the folders of studies that are being received.
+static char *record_hold(Intake *intake, const Instance *instance, Error *error)
+{
+    AUTO(Transaction) tx = db_begin(intake->site->spool->db, DB_DURABLE);
+    const json_t *study = studies_hold(tx, instance);
+    if (!db_commit(tx, error))
+        return NULL;
+    intake->study = row_int(study, "id");
+    return g_strdup(row_text(study, "folder"));
+}
+
+static bool hold_study(Intake *intake, const Instance *instance, Error *error)
+{
+    if (g_strcmp0(intake->study_uid, instance->study_uid) == 0)
+        return true;
+    intake_let_go(intake);
+    intake->study_folder = record_hold(intake, instance, error);
+    if (!intake->study_folder)
+        return false;
+    AUTO_FREE char *folder = spool_path(intake->site->spool, intake->study_folder);
+    if (!disk_make_folder(folder, error))
+        return false;
+    intake->study_uid = g_strdup(instance->study_uid);
+    return true;
+}
+
+static bool is_known(const Intake *intake, const Arrival *arrival)
+{
+    AUTO(Transaction) tx = db_begin(intake->site->spool->db, DB_READ);
+    return studies_has(tx, intake->study, arrival);
+}
+
+static bool add_row(const Intake *intake, const Arrival *arrival, Error *error)
+{
+    AUTO(Transaction) tx = db_begin(intake->site->spool->db, DB_WRITE);
+    studies_add(tx, intake->study, arrival);
+    return db_commit(tx, error);
+}
+
+static bool keep(Intake *intake, const Instance *instance, Error *error)
+{
+    AUTO_FREE char *checksum = checksum_text(intake->crc, intake->size);
+    // Names sort by their time of arrival.
+    AUTO_FREE char *file =
+        g_strdup_printf("%s/%" G_GINT64_FORMAT "-%s.dcm", intake->study_folder, g_get_real_time(), checksum);
+    const Arrival arrival = {instance, file, checksum, intake->calling_title, intake->called_title};
+    if (is_known(intake, &arrival))
+        return true;
+    AUTO_FREE char *path = spool_path(intake->site->spool, file);
+    AUTO_FREE char *folder = g_path_get_dirname(path);
+    if (rename(intake->part_path, path) != 0)
+        return disk_fail("create", path, error);
+    // On a journalling file system the first sync has taken the name along, and leaves the second nothing to write.
+    if ((fsync(fileno(intake->part)) == 0 || disk_fail("sync", path, error)) && disk_sync(folder, error)
+        && add_row(intake, &arrival, error))
+        return true;
+    unlink(path);
+    return false;
+}
+
+static bool file_part(Intake *intake, const char *sop_instance_uid, Error *error)
+{
+    if (intake->failure.kind) {
+        *error = intake->failure;
+        return false;
+    }
+    if (fflush(intake->part) != 0)
+        return disk_fail("write", intake->part_path, error);
+    AUTO(Instance) instance = instance_read(intake->part_path, error);
+    if (!instance)
+        return false;
+    if (strcmp(instance->sop_instance_uid, sop_instance_uid) != 0)
+        return FAIL(error, ERROR_INPUT, "it holds another instance, %s", instance->sop_instance_uid);
+    return hold_study(intake, instance, error) && keep(intake, instance, error);
+}
+
+bool intake_finish(Intake *intake, const char *sop_instance_uid, Error *error)
+{
+    const bool filed = file_part(intake, sop_instance_uid, error);
+    drop_part(intake);
+    intake->last_instance = g_get_monotonic_time();
+    return filed;
+}
+
+static void recover_file(Transaction *tx, const Spool *spool, int64_t study, const char *file)
+{
+    Error error = {0};
+    GError *cause = NULL;
+    AUTO_FREE char *path = spool_path(spool, file);
+    AUTO(GMappedFile) content = g_mapped_file_new(path, FALSE, &cause);
+    if (!content) {
+        error_take(&error, ERROR_SYSTEM, cause);
+        db_fail(tx, &error);
+        return;
+    }
+    const size_t size = g_mapped_file_get_length(content);
+    AUTO_FREE char *checksum =
+        checksum_text(crc32_z(0, (const Bytef *)g_mapped_file_get_contents(content), size), size);
+    AUTO_FREE char *ending = g_strdup_printf("-%s.dcm", checksum);
+    if (!g_str_has_suffix(file, ending)) {
+        log_warning("removing %s, which was never acknowledged", path);
+        unlink(path);
+        return;
+    }
+    // After a mere crash it may be whole and not yet on the disk.
+    AUTO_FREE char *folder = g_path_get_dirname(path);
+    AUTO(Instance) instance = disk_sync(path, &error) && disk_sync(folder, &error) ? instance_read(path, &error) : NULL;
+    if (instance)
+        studies_add(tx, study, &(Arrival){.instance = instance, .file = file, .checksum = checksum});
+    else
+        db_fail(tx, &error);
+}
+
+static void recover_study(Transaction *tx, const Spool *spool, int64_t study, const char *folder)
+{
+    AUTO(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    foreach (row,
+             db_run(tx, "SELECT file FROM series s JOIN instances i ON i.series = s.id WHERE study = ?", db_int(study)))
+        g_hash_table_add(known, (void *)row_text(row, "file"));
+    AUTO_FREE char *path = spool_path(spool, folder);
+    AUTO(GPtrArray) names = disk_list(path);
+    for (guint i = 0; i < names->len && !db_failed(tx); i++) {
+        AUTO_FREE char *file = g_build_filename(folder, names->pdata[i], NULL);
+        if (!g_hash_table_contains(known, file))
+            recover_file(tx, spool, study, file);
+    }
+}
+
+bool intake_recover(const Spool *spool, Error *error)
+{
+    AUTO_FREE char *incoming = spool_path(spool, SPOOL_INCOMING);
+    AUTO(GPtrArray) names = disk_list(incoming);
+    for (guint i = 0; i < names->len; i++) {
+        AUTO_FREE char *path = g_build_filename(incoming, names->pdata[i], NULL);
+        if (g_str_has_suffix(path, PART))
+            unlink(path);
+    }
+    AUTO(Transaction) tx = db_begin(spool->db, DB_DURABLE);
+    foreach (study, db_run(tx, "SELECT id, folder FROM studies WHERE state = 'receiving'"))
+        recover_study(tx, spool, row_int(study, "id"), row_text(study, "folder"));
+    studies_start(tx);
+    return db_commit(tx, error);
+}

@@ -1,0 +1,27 @@
+// Puts the instances of one association into the spool, so that each survives a power cut.
+//
+// That takes one flush of the disk. A file's name holds its checksum, so the file can take its place before it is
+// synced, and its row need not be synced at all: after a power cut intake_recover tells whole files from torn ones.
+#pragma once
+
+#include "scp/node/site.h"
+
+typedef struct Intake Intake;
+
+// The titles must outlive it.
+Intake *intake_create(const Site *site, const char *calling_title, const char *called_title);
+// Removes an unfinished instance.
+void intake_destroy(Intake *intake);
+DEFINE_AUTO(Intake, intake_destroy)
+
+// An instance is begun, written and finished. A failure on the way is reported at the finish: ERROR_INPUT if the
+// instance is at fault.
+void intake_begin(Intake *intake);
+void intake_write(void *intake, const void *bytes, size_t count);
+bool intake_finish(Intake *intake, const char *sop_instance_uid, Error *error);
+
+// The association no longer feeds the study of its last instance, which may now become quiet.
+void intake_let_go(Intake *intake);
+
+// As the node starts: removes part files and torn files, and gives rows to whole files that have none.
+bool intake_recover(const Spool *spool, Error *error);

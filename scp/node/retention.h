@@ -1,0 +1,7 @@
+// Deletes what the node is done with.
+#pragma once
+
+#include "scp/node/site.h"
+
+// A thread, given the Site. It returns after the stop.
+void *retention_run(void *context);

@@ -1,0 +1,79 @@
+#include "scp/node/retry.h"
+
+#include "scp/node/store/deliveries.h"
+#include "scp/node/store/studies.h"
+
+static size_t rerun_series(Transaction *tx, int64_t study, bool analysed_too)
+{
+    const size_t count = json_array_size(db_run(
+        tx,
+        "UPDATE jobs AS j SET rerun = 1 WHERE study = ? AND state = 'done' AND skip_reason IS NULL"
+        " AND id = (SELECT max(id) FROM jobs WHERE series = j.series AND analysis = j.analysis AND skip_reason IS NULL)"
+        " AND (status = 'failed' OR ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id))"
+        " AND EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) RETURNING id",
+        db_int(study), db_int(analysed_too)));
+    if (count > 0 || analysed_too)
+        studies_reopen(tx, study);
+    return count;
+}
+
+// What waits for a destination that is no longer configured goes to those that are, and have not had it.
+static size_t resend_job(Transaction *tx, const Config *config, const json_t *job, bool delivered_too)
+{
+    const DbValue id = db_int(row_int(job, "id"));
+    AUTO(json_t) names = json_array();
+    for (guint i = 0; i < config->destinations->len; i++)
+        json_array_append_new(names, json_string(((const Peer *)config->destinations->pdata[i])->name));
+    AUTO_FREE char *configured = json_dumps(names, 0);
+    const bool stranded = config->destinations->len > 0
+                          && db_row(tx,
+                                    "DELETE FROM deliveries WHERE job = ? AND state IN ('pending', 'declined')"
+                                    " AND destination NOT IN (SELECT value FROM json_each(?)) RETURNING id",
+                                    id, db_text(configured));
+    size_t count = 0;
+    for (guint i = 0; i < config->destinations->len; i++) {
+        const Peer *destination = config->destinations->pdata[i];
+        const char *state = row_text(db_row(tx, "SELECT state FROM deliveries WHERE job = ? AND destination = ?", id,
+                                            db_text(destination->name)),
+                                     "state");
+        const bool undelivered = state ? g_str_equal(state, "pending") || g_str_equal(state, "declined") : stranded;
+        const bool again = delivered_too && row_int(job, "standing") && g_strcmp0(state, "held") != 0;
+        if (undelivered || again) {
+            deliveries_queue(tx, id.integer, destination, again);
+            count++;
+        }
+    }
+    return count;
+}
+
+static void retry_study(Transaction *tx, const Config *config, const RetryRequest *request, int64_t study,
+                        RetryOutcome *outcome)
+{
+    const size_t series = rerun_series(tx, study, request->rerun);
+    size_t deliveries = 0;
+    foreach (job, db_run(tx,
+                         "SELECT id, NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id) AS standing FROM jobs j"
+                         " WHERE study = ? AND folder IS NOT NULL ORDER BY id",
+                         db_int(study)))
+        deliveries += resend_job(tx, config, job, request->resend);
+    if (series + deliveries > 0)
+        spool_event(tx, study, "retry", "asked for %zu series and %zu deliveries again", series, deliveries);
+    outcome->series += series;
+    outcome->deliveries += deliveries;
+}
+
+bool retry_ask(const Config *config, const RetryRequest *request, RetryOutcome *outcome, Error *error)
+{
+    *outcome = (RetryOutcome){0};
+    AUTO(Spool) spool = spool_visit(config->node.spool, error);
+    if (!spool)
+        return false;
+    AUTO(Transaction) tx = db_begin(spool->db, DB_DURABLE);
+    foreach (study, request->names ? studies_find(tx, request->names)
+                                   : db_run(tx, "SELECT DISTINCT study AS id FROM jobs WHERE folder IS NOT NULL"))
+        retry_study(tx, config, request, row_int(study, "id"), outcome);
+    if (!db_commit(tx, error))
+        return false;
+    outcome->node_is_running = spool_wake(spool);
+    return true;
+}

@@ -1,0 +1,160 @@
+#include "scp/node/runner.h"
+
+#include "scp/base/log.h"
+#include "scp/node/store/deliveries.h"
+#include "scp/node/store/disk.h"
+#include "scp/node/store/jobs.h"
+#include "scp/node/worker/worker.h"
+
+enum { TRIES_MOST = 3 };
+
+struct Runner {
+    const Site *site;
+    Worker *worker;
+    Claim *failed; // A job whose failure is still to be recorded.
+    Error failure;
+};
+
+Runner *runner_create(const Site *site, Error *error)
+{
+    const Config *config = site->config;
+    Worker *worker = worker_create(&config->engine, config->job_seconds, bell_stop_signal(site->bell), error);
+    return worker ? g_memdup2(&(Runner){.site = site, .worker = worker}, sizeof(Runner)) : NULL;
+}
+
+void runner_destroy(Runner *runner)
+{
+    worker_destroy(runner->worker);
+    g_clear_pointer(&runner->failed, claim_destroy);
+    g_free(runner);
+}
+
+static bool commit_and_ring(const Site *site, Transaction *tx, Error *error)
+{
+    if (!db_commit(tx, error))
+        return false;
+    bell_ring(site->bell);
+    return true;
+}
+
+// Leaves the findings in the claim if they are to be sent. They are durable first, and with them every result UID.
+static bool analyse(Runner *runner, Claim *claim, Error *error)
+{
+    const Order order = {.manifest = claim->manifest,
+                         .known_fingerprint = claim->known_fingerprint,
+                         .fingerprint_only = claim->skip_reason != NULL,
+                         .on_cpu = claim->tries > 0};
+    AUTO(Findings) findings = NULL;
+    AUTO_FREE char *fingerprint = NULL;
+    if (!worker_analyse(runner->worker, &order, &findings, &fingerprint, error))
+        return false;
+    if (claim->skip_reason && g_strcmp0(fingerprint, claim->known_fingerprint) != 0) {
+        findings = findings_create(claim->analysis, claim->series_uid);
+        findings_refuse(findings, STATUS_SKIPPED, "%s", claim->skip_reason);
+    }
+    AUTO(Transaction) tx = db_begin(runner->site->spool->db, DB_DURABLE);
+    if (!findings)
+        jobs_merge(tx, claim);
+    const bool published = findings && jobs_record(tx, claim, findings, fingerprint);
+    if (!commit_and_ring(runner->site, tx, error))
+        return false;
+    if (published)
+        claim->findings = STEAL(findings);
+    return true;
+}
+
+// With no destination the results are still kept in the spool.
+static unsigned wanted_kinds(const GPtrArray *destinations)
+{
+    unsigned kinds = 0;
+    for (guint i = 0; i < destinations->len; i++)
+        kinds |= ((const Peer *)destinations->pdata[i])->results;
+    return kinds ? kinds : RESULT_KINDS_DEFAULT;
+}
+
+static bool sync_results(const char *folder, const GPtrArray *files, Error *error)
+{
+    for (guint i = 0; i < files->len; i++)
+        if (!disk_sync(((const ResultFile *)files->pdata[i])->path, error))
+            return false;
+    return disk_sync(folder, error);
+}
+
+static bool publish(Runner *runner, const Claim *claim, Error *error)
+{
+    const Site *site = runner->site;
+    const GPtrArray *destinations = site->config->destinations;
+    AUTO_FREE char *folder = g_strdup_printf(SPOOL_RESULTS "/%" G_GINT64_FORMAT, claim->id);
+    AUTO_FREE char *path = spool_path(site->spool, folder);
+    AUTO(GPtrArray) files = result_files_create();
+    if (!disk_remove_folder(path, error) || !disk_make_folder(path, error)
+        || !worker_render(runner->worker, claim->manifest, claim->findings, wanted_kinds(destinations), path, files,
+                          error)
+        || !sync_results(path, files, error))
+        return false;
+    AUTO(Transaction) tx = db_begin(site->spool->db, DB_DURABLE);
+    deliveries_add_results(tx, claim->id, folder, files);
+    for (guint i = 0; i < destinations->len; i++)
+        deliveries_queue(tx, claim->id, destinations->pdata[i], true);
+    jobs_finish(tx, claim, folder);
+    return commit_and_ring(site, tx, error);
+}
+
+static bool do_job(Runner *runner, Claim *claim, Error *error)
+{
+    if (!claim->findings && !analyse(runner, claim, error))
+        return false;
+    return !claim->findings || publish(runner, claim, error);
+}
+
+// After the last try the job says "not analysed". Writing that is tried for as long as it takes.
+static bool record_failure(Runner *runner, Error *error)
+{
+    const Claim *claim = runner->failed;
+    const int64_t tries = claim->tries + 1;
+    const bool giving_up = tries >= TRIES_MOST && (!claim->findings || claim->findings->status == STATUS_ANALYSED);
+    AUTO(Transaction) tx = db_begin(runner->site->spool->db, DB_DURABLE);
+    if (tries <= TRIES_MOST)
+        spool_event(tx, claim->study, "fault", "try %d of %d at series %s failed: %s", (int)tries, TRIES_MOST,
+                    claim->series_uid, runner->failure.message);
+    else
+        log_warning("cannot write the result of series %s: %s", claim->series_uid, runner->failure.message);
+    if (giving_up) {
+        AUTO(Findings) findings = findings_create(claim->analysis, claim->series_uid);
+        findings_refuse(findings, STATUS_FAILED, "the analysis broke down %d times; the node's log has the cause",
+                        TRIES_MOST);
+        jobs_record(tx, claim, findings, NULL);
+    }
+    jobs_postpone(tx, claim, runner->failure.message, giving_up ? 0 : site_retry_time(runner->site, tries));
+    if (!commit_and_ring(runner->site, tx, error))
+        return false;
+    g_clear_pointer(&runner->failed, claim_destroy);
+    return true;
+}
+
+static bool claim_job(const Site *site, Claim **claim, double *rest_seconds, Error *error)
+{
+    AUTO(Transaction) tx = db_begin(site->spool->db, DB_WRITE);
+    *claim = jobs_claim(tx, site->spool, &site->config->job, rest_seconds);
+    return db_commit(tx, error);
+}
+
+static bool run_next_job(void *context, double *rest_seconds, Error *error)
+{
+    Runner *runner = context;
+    if (runner->failed)
+        return record_failure(runner, error);
+    AUTO(Claim) claim = NULL;
+    if (!claim_job(runner->site, &claim, rest_seconds, error))
+        return false;
+    if (claim && !do_job(runner, claim, &runner->failure))
+        runner->failed = STEAL(claim);
+    return true;
+}
+
+void *runner_run(void *context)
+{
+    Runner *runner = context;
+    bell_repeat(runner->site->bell, run_next_job, runner);
+    return NULL;
+}

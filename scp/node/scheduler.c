@@ -1,0 +1,187 @@
+// A decision follows from the database alone, so making it again changes nothing. It is made whenever a study has
+// become quiet, and whenever one of its jobs has its findings.
+#include "scp/node/scheduler.h"
+
+#include <string.h>
+
+#include "scp/node/store/jobs.h"
+#include "scp/node/store/studies.h"
+#include "scp/pipelines/choice.h"
+
+// One analysis of one study.
+typedef struct {
+    Transaction *tx;
+    int64_t study;
+    const char *analysis;
+    const json_t *rows; // Of the series that have images, each with what a job has shown about these very images.
+    StudySeries *series;
+    char **reasons;
+    size_t count;
+} Decision;
+
+static void decision_destroy(Decision *decision)
+{
+    for (size_t i = 0; i < decision->count; i++) {
+        g_ptr_array_unref(decision->series[i].instances);
+        g_free(decision->reasons[i]);
+    }
+    g_free(decision->series);
+    g_free(decision->reasons);
+    g_free(decision);
+}
+DEFINE_AUTO(Decision, decision_destroy)
+
+static bool has_status(const json_t *job, FindingsStatus status)
+{
+    return g_strcmp0(row_text(job, "status"), findings_status_name(status)) == 0;
+}
+
+static GPtrArray *load_instances(Transaction *tx, const json_t *series)
+{
+    GPtrArray *instances = instances_create();
+    foreach (row, studies_instances(tx, row_int(series, "id"), row_int(series, "revision"))) {
+        Error error = {0};
+        AUTO(json_t) header = row_json(row, "header");
+        Instance *instance = instance_from_json(header, row_text(row, "file"), &error);
+        if (instance)
+            g_ptr_array_add(instances, instance);
+        else
+            db_fail(tx, &error);
+    }
+    return instances;
+}
+
+static Decision *decision_load(Transaction *tx, int64_t study, const char *analysis)
+{
+    const json_t *rows =
+        db_run(tx,
+               "SELECT s.id, s.uid, s.revision, j.status, j.reason,"
+               "  EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id) AS replaced"
+               " FROM series s LEFT JOIN jobs j ON j.revision = s.revision AND NOT j.rerun AND j.id ="
+               "  (SELECT max(id) FROM jobs WHERE series = s.id AND analysis = ? AND skip_reason IS NULL)"
+               " WHERE s.study = ? AND EXISTS (SELECT 1 FROM instances WHERE series = s.id) ORDER BY s.uid",
+               db_text(analysis), db_int(study));
+    const size_t count = json_array_size(rows);
+    Decision *decision = g_new(Decision, 1);
+    *decision = (Decision){tx, study, analysis, rows, g_new(StudySeries, count), g_new0(char *, count), count};
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = json_array_get(rows, i);
+        decision->series[i] = (StudySeries){.series_uid = row_text(row, "uid"),
+                                            .instances = load_instances(tx, row),
+                                            .wrong_content = has_status(row, STATUS_SKIPPED),
+                                            .failed = has_status(row, STATUS_FAILED)};
+    }
+    return decision;
+}
+
+static void want_job(const Decision *decision, int index, const char *skip_reason)
+{
+    const json_t *row = json_array_get(decision->rows, index);
+    const JobRequest request = {.study = decision->study,
+                                .series = row_int(row, "id"),
+                                .revision = row_int(row, "revision"),
+                                .instances = decision->series[index].instances->len,
+                                .analysis = decision->analysis,
+                                .skip_reason = skip_reason};
+    if (jobs_request(decision->tx, &request))
+        spool_event(decision->tx, decision->study, "queued", "queued series %s for %s", row_text(row, "uid"),
+                    decision->analysis);
+}
+
+// Once the images behind a result are deleted, other series can no longer be compared with them. A few key images, or
+// the thick series sent again, must not replace that result.
+static bool is_outdone_by_deleted_series(const Decision *decision, int index)
+{
+    return db_row(decision->tx,
+                  "SELECT 1 FROM standing_jobs j WHERE study = ? AND analysis = ? AND status = 'analysed'"
+                  " AND NOT EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision)"
+                  " AND j.instances + (j.series != ?) > ?",
+                  db_int(decision->study), db_text(decision->analysis),
+                  db_int(row_int(json_array_get(decision->rows, index), "id")),
+                  db_int(decision->series[index].instances->len));
+}
+
+static void take_series(const Decision *decision, int index)
+{
+    const json_t *row = json_array_get(decision->rows, index);
+    if (has_status(row, STATUS_ANALYSED) && !row_int(row, "replaced"))
+        return;
+    if (is_outdone_by_deleted_series(decision, index))
+        decision->reasons[index] = g_strdup("the study has a result from a fuller series, whose images were deleted");
+    else
+        want_job(decision, index, NULL);
+}
+
+// A chest study never goes without any result. It gets one such answer, which only new input of its series replaces.
+static void answer_study(const Decision *decision)
+{
+    for (size_t i = 0; i < decision->count; i++)
+        if (decision->series[i].failed)
+            return;
+    const int index = study_needs_answer(decision->analysis, decision->series, decision->count);
+    if (index < 0)
+        return;
+    const json_t *row = json_array_get(decision->rows, index);
+    const bool answered = db_row(decision->tx,
+                                 "SELECT 1 FROM standing_jobs WHERE study = ? AND analysis = ?"
+                                 " AND (skip_reason IS NULL OR series != ? OR revision = ?)",
+                                 db_int(decision->study), db_text(decision->analysis), db_int(row_int(row, "id")),
+                                 db_int(row_int(row, "revision")));
+    if (!answered)
+        want_job(decision, index,
+                 decision->series[index].wrong_content ? row_text(row, "reason") : decision->reasons[index]);
+}
+
+static void record_reason(const Decision *decision, size_t index)
+{
+    Transaction *tx = decision->tx;
+    const json_t *row = json_array_get(decision->rows, index);
+    const DbValue series = db_int(row_int(row, "id")), analysis = db_text(decision->analysis);
+    const char *reason = decision->reasons[index];
+    if (!reason)
+        db_run(tx, "DELETE FROM reasons WHERE series = ? AND analysis = ?", series, analysis);
+    else if (db_row(tx,
+                    "INSERT INTO reasons VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET reason = ?3 WHERE reason != ?3"
+                    " RETURNING 1",
+                    series, analysis, db_text(reason)))
+        spool_event(tx, decision->study, "skipped", "series %s is not for %s, because %s", row_text(row, "uid"),
+                    decision->analysis, reason);
+}
+
+static void decide(Transaction *tx, int64_t study, const char *analysis)
+{
+    AUTO(Decision) decision = decision_load(tx, study, analysis);
+    if (decision->count == 0 || db_failed(tx))
+        return;
+    const int chosen = study_choose(analysis, decision->series, decision->count, decision->reasons);
+    if (chosen >= 0)
+        take_series(decision, chosen);
+    else
+        answer_study(decision);
+    for (size_t i = 0; i < decision->count; i++)
+        record_reason(decision, i);
+}
+
+static bool decide_next_study(void *context, double *rest_seconds, Error *error)
+{
+    const Site *site = context;
+    // Durable, which makes the rows of the study's instances so too. With nothing to decide it writes nothing.
+    AUTO(Transaction) tx = db_begin(site->spool->db, DB_DURABLE);
+    const int64_t study = studies_next_due(tx, site->config->node.quiet_seconds, rest_seconds);
+    if (!study)
+        return db_commit(tx, error);
+    for (const char *const *analysis = analysis_names(); *analysis; analysis++)
+        decide(tx, study, *analysis);
+    studies_settle(tx, study);
+    if (!db_commit(tx, error))
+        return false;
+    bell_ring(site->bell);
+    return true;
+}
+
+void *scheduler_run(void *context)
+{
+    Site *site = context;
+    bell_repeat(site->bell, decide_next_study, site);
+    return NULL;
+}

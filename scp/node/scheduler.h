@@ -1,0 +1,7 @@
+// Decides, for each study that has become quiet, which series each analysis takes.
+#pragma once
+
+#include "scp/node/site.h"
+
+// A thread, given the Site. It returns after the stop.
+void *scheduler_run(void *context);

@@ -1,0 +1,29 @@
+// What every part of a running node shares.
+#pragma once
+
+#include <math.h>
+
+#include "scp/config/config.h"
+#include "scp/dicom/net/patience.h"
+#include "scp/node/bell.h"
+#include "scp/node/store/spool.h"
+
+typedef struct {
+    const Config *config;
+    Spool *spool;
+    Bell *bell;
+} Site;
+
+// When to try again after this many failures in a row.
+static inline double site_retry_time(const Site *site, int64_t failures)
+{
+    enum { DOUBLINGS_MOST = 6 };
+    return spool_now() + ldexp(site->config->node.retry_seconds, (int)MIN(failures - 1, DOUBLINGS_MOST));
+}
+
+static inline Patience site_patience(const Site *site)
+{
+    enum { NEGOTIATION_MOST_SECONDS = 15 };
+    const double idle_seconds = site->config->node.idle_seconds;
+    return (Patience){fmin(idle_seconds, NEGOTIATION_MOST_SECONDS), idle_seconds, bell_stop_fd(site->bell)};
+}

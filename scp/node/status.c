@@ -1,0 +1,107 @@
+#include "scp/node/status.h"
+
+#include <string.h>
+
+#include "scp/node/store/studies.h"
+
+static bool is_configured(const Config *config, const char *name)
+{
+    for (guint i = 0; i < config->destinations->len; i++)
+        if (strcmp(((const Peer *)config->destinations->pdata[i])->name, name) == 0)
+            return true;
+    return false;
+}
+
+static json_t *list_deliveries(Transaction *tx, const Config *config, int64_t job)
+{
+    json_t *deliveries = db_run(tx,
+                                "SELECT destination, state, tries, error,"
+                                " (SELECT json_group_array(DISTINCT kind) FROM delivery_items i JOIN results r"
+                                "  ON r.id = i.result WHERE delivery = d.id AND i.state = 'declined') AS declined"
+                                " FROM deliveries d WHERE job = ? ORDER BY id",
+                                db_int(job));
+    foreach (delivery, deliveries) {
+        json_object_set_new(delivery, "declined", row_json(delivery, "declined"));
+        if (strcmp(row_text(delivery, "state"), "delivered") != 0
+            && !is_configured(config, row_text(delivery, "destination")))
+            json_object_set_new(delivery, "error",
+                                json_string("it is no longer configured; cadnode retry sends to those that are"));
+    }
+    return deliveries;
+}
+
+static json_t *list_jobs(Transaction *tx, const Config *config, int64_t series)
+{
+    json_t *jobs = db_run(tx,
+                          "SELECT id, analysis, state, tries, error, status, reason, headline, backend, findings_uid,"
+                          " (SELECT findings_uid FROM jobs WHERE id = j.replaces) AS replaces_uid,"
+                          " (SELECT findings_uid FROM jobs WHERE replaces = j.id) AS replaced_by_uid"
+                          " FROM jobs j WHERE series = ? ORDER BY id",
+                          db_int(series));
+    foreach (job, jobs)
+        json_object_set(job, "deliveries", list_deliveries(tx, config, row_int(job, "id")));
+    return jobs;
+}
+
+// `job` is its newest, or NULL.
+static const char *series_state(const json_t *series, const json_t *job)
+{
+    const char *study_state = row_text(series, "study_state");
+    if (strcmp(study_state, "receiving") == 0)
+        return "receiving";
+    if (!job)
+        return strcmp(study_state, "settled") == 0 || row_text(series, "reason") ? "skipped" : "queued";
+    if (strcmp(row_text(job, "state"), "running") == 0)
+        return "analysing";
+    if (strcmp(row_text(job, "state"), "done") != 0)
+        return row_text(job, "state");
+    const bool analysed = strcmp(row_text(job, "status"), "analysed") == 0;
+    return analysed && row_text(job, "replaced_by_uid") ? "replaced" : row_text(job, "status");
+}
+
+static json_t *describe_series(Transaction *tx, const Config *config, int64_t study)
+{
+    json_t *rows = db_run(tx,
+                          "SELECT r.id, s.state AS study_state, s.id AS study, s.uid AS study_instance_uid, patient_id,"
+                          " accession_number, strftime('%Y-%m-%dT%H:%M:%SZ', received, 'unixepoch') AS received,"
+                          " r.uid AS series_instance_uid, modality, description, calling_title AS source,"
+                          " (SELECT count(*) FROM instances WHERE series = r.id AND replaced_by IS NULL) AS instances,"
+                          " (SELECT group_concat(reason, '; ') FROM reasons WHERE series = r.id) AS reason"
+                          " FROM studies s JOIN series r ON r.study = s.id WHERE s.id = ? ORDER BY r.id",
+                          db_int(study));
+    foreach (series, rows) {
+        json_t *jobs = list_jobs(tx, config, row_int(series, "id"));
+        const json_t *newest = json_array_get(jobs, json_array_size(jobs) - 1);
+        json_object_set_new(series, "state", json_string(series_state(series, newest)));
+        if (row_text(newest, "reason"))
+            json_object_set(series, "reason", json_object_get(newest, "reason"));
+        json_object_set(series, "jobs", jobs);
+        json_object_del(series, "id");
+        json_object_del(series, "study_state");
+    }
+    return rows;
+}
+
+static json_t *list_recent(Transaction *tx)
+{
+    enum { DELETED_SHOWN = 100 };
+    return db_run(
+        tx,
+        "SELECT id FROM studies WHERE folder IS NOT NULL UNION SELECT study FROM jobs WHERE folder IS NOT NULL"
+        " UNION SELECT * FROM (SELECT id FROM studies ORDER BY id DESC LIMIT ?) ORDER BY 1",
+        db_int(DELETED_SHOWN));
+}
+
+json_t *status_take(const Config *config, char *const *names, Error *error)
+{
+    if (!spool_exists(config->node.spool))
+        return json_pack("{sb s[]}", "running", false, "series");
+    AUTO(Spool) spool = spool_visit(config->node.spool, error);
+    if (!spool)
+        return NULL;
+    AUTO(json_t) series = json_array();
+    AUTO(Transaction) tx = db_begin(spool->db, DB_READ);
+    foreach (study, names ? studies_find(tx, names) : list_recent(tx))
+        json_array_extend(series, describe_series(tx, config, row_int(study, "id")));
+    return db_commit(tx, error) ? json_pack("{sb sO}", "running", spool_wake(spool), "series", series) : NULL;
+}

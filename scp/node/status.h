@@ -1,0 +1,8 @@
+// Where each series stands. docs/node.md describes the members.
+#pragma once
+
+#include "scp/config/config.h"
+
+// {"running": ..., "series": [...]}, oldest first. `names` select studies as in studies_find. NULL selects the newest
+// studies, and all that have files in the spool.
+json_t *status_take(const Config *config, char *const *names, Error *error);

@@ -1,0 +1,75 @@
+#include "scp/node/store/deliveries.h"
+
+void deliveries_add_results(Transaction *tx, int64_t job, const char *folder, const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        const ResultFile *result = files->pdata[i];
+        AUTO_FREE char *name = g_path_get_basename(result->path);
+        db_run(tx, "INSERT INTO results (job, kind, sop_class_uid, uid, file) VALUES (?, ?, ?, ?, ? || '/' || ?)",
+               db_int(job), db_text(result_kind_name(result->kind)), db_text(result->sop_class_uid),
+               db_text(result->sop_instance_uid), db_text(folder), db_text(name));
+    }
+}
+
+void deliveries_queue(Transaction *tx, int64_t job, const Peer *destination, bool all)
+{
+    const json_t *delivery =
+        db_row(tx,
+               "INSERT INTO deliveries (job, destination, state) VALUES (?, ?, 'pending')"
+               " ON CONFLICT DO UPDATE SET state = 'pending', tries = 0, not_before = 0, error = NULL RETURNING id",
+               db_int(job), db_text(destination->name));
+    db_run(tx, "DELETE FROM delivery_items WHERE delivery = ? AND (? OR state != 'delivered')",
+           db_int(row_int(delivery, "id")), db_int(all));
+    for (unsigned kind = 1; kind <= destination->results; kind <<= 1)
+        if (destination->results & kind)
+            db_run(
+                tx,
+                "INSERT OR IGNORE INTO delivery_items SELECT ?, id, 'pending' FROM results WHERE job = ? AND kind = ?",
+                db_int(row_int(delivery, "id")), db_int(job), db_text(result_kind_name(kind)));
+}
+
+json_t *deliveries_next(Transaction *tx, const char *destination, double *rest_seconds)
+{
+    const double now = spool_now();
+    json_t *delivery =
+        db_row(tx,
+               "SELECT d.*, j.study, s.uid AS series_uid"
+               " FROM deliveries d JOIN jobs j ON j.id = d.job JOIN series s ON s.id = j.series"
+               " WHERE destination = ? AND d.state = 'pending' ORDER BY max(d.not_before, ?), d.id LIMIT 1",
+               db_text(destination), db_real(now));
+    if (delivery)
+        *rest_seconds = MIN(*rest_seconds, row_real(delivery, "not_before") - now);
+    if (!delivery || row_real(delivery, "not_before") > now)
+        return NULL;
+    // What was declined is offered again with the rest, so that the last try tells the whole story.
+    json_object_set(delivery, "items",
+                    db_run(tx,
+                           "SELECT r.* FROM delivery_items i JOIN results r ON r.id = i.result"
+                           " WHERE delivery = ? AND state != 'delivered' ORDER BY r.id",
+                           db_int(row_int(delivery, "id"))));
+    return json_incref(delivery);
+}
+
+void deliveries_mark_item(Transaction *tx, const json_t *delivery, const json_t *item, const char *state)
+{
+    db_run(tx, "UPDATE delivery_items SET state = ? WHERE delivery = ? AND result = ?", db_text(state),
+           db_int(row_int(delivery, "id")), db_int(row_int(item, "id")));
+}
+
+const char *deliveries_end_try(Transaction *tx, const json_t *delivery, const char *problem, double retry_time)
+{
+    // In the alphabet, "pending" comes after "declined".
+    const json_t *ended =
+        db_row(tx,
+               "UPDATE deliveries SET tries = tries + 1, error = ?2, not_before = ?3, state = coalesce("
+               " (SELECT max(state) FROM delivery_items WHERE delivery = ?1 AND state != 'delivered'), 'delivered')"
+               " WHERE id = ?1 RETURNING state",
+               db_int(row_int(delivery, "id")), db_text(problem), db_real(retry_time));
+    return row_text(ended, "state");
+}
+
+void deliveries_postpone(Transaction *tx, const char *destination, const char *problem, double until)
+{
+    db_run(tx, "UPDATE deliveries SET error = ?, not_before = ? WHERE destination = ? AND state = 'pending'",
+           db_text(problem), db_real(until), db_text(destination));
+}

@@ -1,0 +1,60 @@
+#include "scp/node/store/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+bool disk_fail(const char *verb, const char *path, Error *error)
+{
+    return FAIL(error, ERROR_SYSTEM, "cannot %s %s: %s", verb, path, g_strerror(errno));
+}
+
+bool disk_sync(const char *path, Error *error)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return disk_fail("open", path, error);
+    const bool synced = fsync(file) == 0 || disk_fail("sync", path, error);
+    close(file);
+    return synced;
+}
+
+bool disk_make_folder(const char *path, Error *error)
+{
+    AUTO_FREE char *parent = g_path_get_dirname(path);
+    return (g_mkdir_with_parents(path, S_IRWXU) == 0 || disk_fail("create", path, error)) && disk_sync(parent, error);
+}
+
+bool disk_remove_folder(const char *path, Error *error)
+{
+    AUTO(GPtrArray) names = disk_list(path);
+    for (guint i = 0; i < names->len; i++) {
+        AUTO_FREE char *file = g_build_filename(path, names->pdata[i], NULL);
+        if (unlink(file) != 0)
+            return disk_fail("remove", file, error);
+    }
+    return rmdir(path) == 0 || errno == ENOENT || disk_fail("remove", path, error);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *disk_list(const char *folder)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    AUTO(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+bool disk_has_room(const char *path, size_t bytes)
+{
+    struct statvfs system;
+    return statvfs(path, &system) == 0 && system.f_bavail * system.f_frsize >= bytes;
+}

@@ -1,0 +1,175 @@
+#include "scp/node/store/jobs.h"
+
+#include <math.h>
+
+#include "scp/node/store/studies.h"
+
+bool jobs_request(Transaction *tx, const JobRequest *request)
+{
+    const DbValue study = db_int(request->study), analysis = db_text(request->analysis),
+                  series = db_int(request->series), revision = db_int(request->revision);
+    db_run(tx,
+           "DELETE FROM jobs WHERE study = ? AND analysis = ? AND status IS NULL AND state != 'running'"
+           " AND (series, revision) != (?, ?)",
+           study, analysis, series, revision);
+    if (db_row(tx, "SELECT 1 FROM jobs WHERE study = ? AND analysis = ? AND status IS NULL", study, analysis))
+        return false;
+    const json_t *job =
+        db_row(tx,
+               "INSERT INTO jobs (study, series, revision, instances, analysis, skip_reason, state)"
+               " VALUES (?, ?, ?, ?, ?, ?, 'queued') RETURNING id",
+               study, series, revision, db_int(request->instances), analysis, db_text(request->skip_reason));
+    db_run(tx, "INSERT INTO job_inputs (job, role, series, revision) VALUES (?, ?, ?, ?)", db_int(row_int(job, "id")),
+           db_text(ROLE_CURRENT), series, revision);
+    return true;
+}
+
+static json_t *make_manifest(Transaction *tx, const Spool *spool, const Claim *claim, const JobSettings *settings)
+{
+    AUTO(Job) job = job_create(claim->analysis, settings);
+    foreach (input, db_run(tx,
+                           "SELECT role, uid, series, i.revision FROM job_inputs i JOIN series s ON s.id = series"
+                           " WHERE job = ? ORDER BY i.rowid",
+                           db_int(claim->id))) {
+        AUTO(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        foreach (instance, studies_instances(tx, row_int(input, "series"), row_int(input, "revision")))
+            g_ptr_array_add(paths, spool_path(spool, row_text(instance, "file")));
+        job_add_input(job, row_text(input, "role"), row_text(input, "uid"), paths);
+    }
+    return job_manifest(job);
+}
+
+// The job before this one that had the same task with the same series.
+static const json_t *find_earlier(Transaction *tx, const Claim *claim)
+{
+    return db_row(tx,
+                  "SELECT e.*, e.revision = j.revision AS same_revision,"
+                  "  e.status = 'analysed' AND EXISTS (SELECT 1 FROM jobs WHERE replaces = e.id) AS withdrawn"
+                  " FROM jobs j JOIN jobs e ON e.series = j.series AND e.analysis = j.analysis AND e.id < j.id"
+                  "  AND (e.skip_reason IS NULL) = (j.skip_reason IS NULL)"
+                  " WHERE j.id = ? ORDER BY e.id DESC LIMIT 1",
+                  db_int(claim->id));
+}
+
+// A document that cannot be read is as good as none: the analysis runs again.
+static Findings *load_findings(Transaction *tx, int64_t job)
+{
+    AUTO(json_t) document =
+        row_json(db_row(tx, "SELECT document FROM findings WHERE job = ?", db_int(job)), "document");
+    Error ignored;
+    return document ? findings_from_json(document, &ignored) : NULL;
+}
+
+Claim *jobs_claim(Transaction *tx, const Spool *spool, const JobSettings *settings, double *rest_seconds)
+{
+    const double now = spool_now();
+    const json_t *job = db_row(tx,
+                               "SELECT j.*, s.uid FROM jobs j JOIN series s ON s.id = series"
+                               " WHERE state != 'done' AND state = 'queued' ORDER BY max(not_before, ?), j.id LIMIT 1",
+                               db_real(now));
+    if (job)
+        *rest_seconds = fmin(*rest_seconds, row_real(job, "not_before") - now);
+    if (!job || row_real(job, "not_before") > now)
+        return NULL;
+    Claim *claim = g_new(Claim, 1);
+    *claim = (Claim){.id = row_int(job, "id"),
+                     .study = row_int(job, "study"),
+                     .tries = row_int(job, "tries"),
+                     .analysis = g_strdup(row_text(job, "analysis")),
+                     .series_uid = g_strdup(row_text(job, "uid")),
+                     .skip_reason = g_strdup(row_text(job, "skip_reason"))};
+    claim->manifest = make_manifest(tx, spool, claim, settings);
+    claim->findings = load_findings(tx, claim->id);
+    const json_t *earlier = find_earlier(tx, claim);
+    if (!row_int(earlier, "rerun") && !row_int(earlier, "withdrawn"))
+        claim->known_fingerprint = g_strdup(row_text(earlier, "fingerprint"));
+    db_run(tx, "UPDATE jobs SET state = 'running' WHERE id = ?", db_int(claim->id));
+    return claim;
+}
+
+void claim_destroy(Claim *claim)
+{
+    g_free(claim->analysis);
+    g_free(claim->series_uid);
+    g_free(claim->skip_reason);
+    g_free(claim->known_fingerprint);
+    json_decref(claim->manifest);
+    g_clear_pointer(&claim->findings, findings_destroy);
+    g_free(claim);
+}
+
+void jobs_merge(Transaction *tx, const Claim *claim)
+{
+    db_run(tx, "UPDATE jobs SET revision = (SELECT revision FROM jobs WHERE id = ?), rerun = 0 WHERE id = ?",
+           db_int(claim->id), db_int(row_int(find_earlier(tx, claim), "id")));
+    db_run(tx, "DELETE FROM jobs WHERE id = ?", db_int(claim->id));
+    studies_reopen(tx, claim->study);
+    spool_event(tx, claim->study, "unchanged", "series %s has its result already", claim->series_uid);
+}
+
+// A rerun that fails as before has nothing new to send.
+static bool repeats_refusal(Transaction *tx, const Claim *claim, const Findings *findings, const char *fingerprint)
+{
+    const json_t *earlier = find_earlier(tx, claim);
+    return !claim->findings && findings->status != STATUS_ANALYSED
+           && g_strcmp0(row_text(earlier, "reason"), findings->reason) == 0
+           && (row_int(earlier, "same_revision")
+               || (fingerprint && g_strcmp0(row_text(earlier, "fingerprint"), fingerprint) == 0));
+}
+
+// An analysis replaces the study's result. "Not analysed" never replaces what another series has given.
+static const json_t *find_replaced(Transaction *tx, const Claim *claim, const Findings *findings)
+{
+    return db_row(tx,
+                  "SELECT e.id, e.findings_uid FROM jobs j JOIN standing_jobs e USING (study, analysis)"
+                  " WHERE j.id = ? AND e.id < j.id AND (? OR e.series = j.series OR e.status = 'skipped')"
+                  " ORDER BY e.status = 'analysed' DESC, e.series = j.series DESC, e.id DESC LIMIT 1",
+                  db_int(claim->id), db_int(findings->status == STATUS_ANALYSED));
+}
+
+bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const char *fingerprint)
+{
+    if (repeats_refusal(tx, claim, findings, fingerprint)) {
+        jobs_merge(tx, claim);
+        return false;
+    }
+    const DbValue id = db_int(claim->id);
+    const bool published = findings->status != STATUS_SKIPPED || claim->skip_reason;
+    db_run(tx, "UPDATE jobs SET replaces = NULL WHERE id = ?", id);
+    const json_t *replaced = published ? find_replaced(tx, claim, findings) : NULL;
+    g_free(findings->replaces_uid);
+    findings->replaces_uid = g_strdup(row_text(replaced, "findings_uid"));
+
+    AUTO(json_t) document = findings_to_json(findings);
+    AUTO_FREE char *text = json_dumps(document, JSON_COMPACT);
+    AUTO_FREE char *headline = findings_headline(findings);
+    db_run(tx, "INSERT OR REPLACE INTO findings VALUES (?, ?)", id, db_text(text));
+    db_run(tx,
+           "UPDATE jobs SET published = ?1, state = iif(?1, state, 'done'), replaces = nullif(?, 0), fingerprint = ?,"
+           " status = ?, reason = ?, findings_uid = ?, headline = ?, backend = ? WHERE id = ?",
+           db_int(published), db_int(row_int(replaced, "id")), db_text(fingerprint),
+           db_text(findings_status_name(findings->status)), db_text(findings->reason), db_text(findings->uid),
+           db_text(headline), db_text(findings->backend), id);
+    studies_reopen(tx, claim->study);
+    spool_event(tx, claim->study, findings_status_name(findings->status), "series %s, %s%s%s: %s", claim->series_uid,
+                claim->analysis, findings->backend ? " on " : "", findings->backend ? findings->backend : "", headline);
+    return published;
+}
+
+void jobs_finish(Transaction *tx, const Claim *claim, const char *folder)
+{
+    db_run(tx, "UPDATE jobs SET state = 'done', folder = ? WHERE id = ?", db_text(folder), db_int(claim->id));
+}
+
+void jobs_postpone(Transaction *tx, const Claim *claim, const char *message, double until)
+{
+    db_run(tx,
+           "UPDATE jobs SET state = iif(state = 'running', 'queued', state), tries = tries + 1, error = ?, not_before "
+           "= ? WHERE id = ?",
+           db_text(message), db_real(until), db_int(claim->id));
+}
+
+void jobs_requeue(Transaction *tx)
+{
+    db_run(tx, "UPDATE jobs SET state = 'queued', not_before = 0 WHERE state != 'done' AND state != 'waiting'");
+}

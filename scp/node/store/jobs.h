@@ -1,0 +1,45 @@
+// The database's jobs and their findings.
+#pragma once
+
+#include "scp/node/store/spool.h"
+#include "scp/pipelines/job.h"
+
+typedef struct {
+    int64_t study, series, revision, instances;
+    const char *analysis;
+    const char *skip_reason; // If set, the job only says that the study was not analysed, and why.
+} JobRequest;
+
+// Queues a job, in place of any for the study and analysis that has not begun. False if that very job is queued, or
+// another has begun and has no findings yet: the study is decided again once it has.
+bool jobs_request(Transaction *tx, const JobRequest *request);
+
+// A job that a worker is to do.
+typedef struct {
+    int64_t id, study, tries;
+    char *analysis, *series_uid, *skip_reason;
+    json_t *manifest;
+    char *known_fingerprint; // Input with this fingerprint has its result already.
+    Findings *findings;      // Once they are recorded.
+} Claim;
+
+// Marks the oldest job that is due as running. NULL, with `rest_seconds` lowered, if there is none.
+Claim *jobs_claim(Transaction *tx, const Spool *spool, const JobSettings *settings, double *rest_seconds);
+void claim_destroy(Claim *claim);
+DEFINE_AUTO(Claim, claim_destroy)
+
+// The claim's input has its result already: the earlier job stands for it, and this one is deleted.
+void jobs_merge(Transaction *tx, const Claim *claim);
+
+// Records the findings, after naming in them the result that they replace. True if they are to be rendered and sent;
+// otherwise the job is over. `fingerprint` may be NULL.
+bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const char *fingerprint);
+
+// Ends a job whose results are in `folder`.
+void jobs_finish(Transaction *tx, const Claim *claim, const char *folder);
+
+// Counts a failed try, and queues the job again if it is still running.
+void jobs_postpone(Transaction *tx, const Claim *claim, const char *message, double until);
+
+// While no worker runs: queues the jobs that were interrupted, at no cost to their tries.
+void jobs_requeue(Transaction *tx);

@@ -1,0 +1,137 @@
+#include "scp/node/store/schema.h"
+
+// Times are seconds since 1970. Paths are relative to the spool.
+static const char FORMAT_1[] =
+    "CREATE TABLE studies ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  uid TEXT NOT NULL UNIQUE,"
+    "  patient_id TEXT, accession_number TEXT,"
+    "  state TEXT NOT NULL," // receiving, undecided or settled.
+    "  folder TEXT,"         // Of its images. NULL once they are deleted.
+    "  received REAL NOT NULL);"
+    "CREATE INDEX studies_unsettled ON studies (state) WHERE state != 'settled';"
+    "CREATE INDEX studies_kept ON studies (received) WHERE folder IS NOT NULL;"
+    "CREATE INDEX studies_by_patient ON studies (patient_id);"
+    "CREATE INDEX studies_by_accession ON studies (accession_number);"
+
+    "CREATE TABLE series ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  study INTEGER NOT NULL REFERENCES studies,"
+    "  uid TEXT NOT NULL,"
+    "  modality TEXT, description TEXT, calling_title TEXT, called_title TEXT,"
+    "  revision INTEGER NOT NULL DEFAULT 0," // The id of its newest instance.
+    "  UNIQUE (study, uid));"
+    "CREATE INDEX series_by_uid ON series (uid);"
+
+    // A file never changes: an instance that is sent again with other bytes is a new row. Revision R of a series is its
+    // rows with id <= R that no row with id <= R has replaced.
+    "CREATE TABLE instances ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  series INTEGER NOT NULL REFERENCES series,"
+    "  uid TEXT NOT NULL,"
+    "  file TEXT NOT NULL,"
+    "  checksum TEXT NOT NULL,"
+    "  header TEXT NOT NULL," // instance_to_json.
+    "  replaced_by INTEGER);"
+    "CREATE INDEX instances_by_series ON instances (series, uid);"
+
+    // Why an analysis did not take a series.
+    "CREATE TABLE reasons ("
+    "  series INTEGER NOT NULL REFERENCES series,"
+    "  analysis TEXT NOT NULL,"
+    "  reason TEXT NOT NULL,"
+    "  PRIMARY KEY (series, analysis));"
+
+    "CREATE TABLE jobs ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  study INTEGER NOT NULL REFERENCES studies,"
+    "  series INTEGER NOT NULL REFERENCES series,"
+    "  revision INTEGER NOT NULL," // The newest revision of the series that is known to be the same input.
+    "  instances INTEGER NOT NULL,"
+    "  analysis TEXT NOT NULL,"
+    "  skip_reason TEXT,"    // Set if the job is only to say why the study was not analysed.
+    "  state TEXT NOT NULL," // waiting, queued, running or done.
+    "  tries INTEGER NOT NULL DEFAULT 0, not_before REAL NOT NULL DEFAULT 0, error TEXT,"
+    "  fingerprint TEXT,"
+    "  status TEXT, reason TEXT, findings_uid TEXT, headline TEXT, backend TEXT," // From its findings, once it has
+                                                                                  // them.
+    "  published INTEGER NOT NULL DEFAULT 0,"                                     // Its results are, or will be, sent.
+    "  replaces INTEGER REFERENCES jobs,"
+    "  rerun INTEGER NOT NULL DEFAULT 0," // The administrator wants the series analysed again.
+    "  folder TEXT);"                     // Of its results.
+    "CREATE INDEX jobs_open ON jobs (state) WHERE state != 'done';"
+    "CREATE INDEX jobs_kept ON jobs (study) WHERE folder IS NOT NULL;"
+    "CREATE INDEX jobs_by_study ON jobs (study);"
+    "CREATE INDEX jobs_by_series ON jobs (series);"
+    "CREATE INDEX jobs_by_replaced ON jobs (replaces);"
+
+    // The jobs whose results count: sent or to be sent, and not replaced.
+    "CREATE VIEW standing_jobs AS"
+    "  SELECT * FROM jobs j WHERE published AND NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id);"
+
+    // A job waits while one of its inputs has no series, at most until `wait_until`.
+    "CREATE TABLE job_inputs ("
+    "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,"
+    "  role TEXT NOT NULL,"
+    "  series INTEGER REFERENCES series, revision INTEGER, wait_until REAL);"
+    "CREATE INDEX job_inputs_by_job ON job_inputs (job);"
+    "CREATE INDEX job_inputs_by_series ON job_inputs (series);"
+
+    "CREATE TABLE findings ("
+    "  job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,"
+    "  document TEXT NOT NULL);" // findings_to_json.
+
+    "CREATE TABLE results ("
+    "  id INTEGER PRIMARY KEY,"
+    "  job INTEGER NOT NULL REFERENCES jobs,"
+    "  kind TEXT NOT NULL, sop_class_uid TEXT NOT NULL, uid TEXT NOT NULL, file TEXT NOT NULL);"
+    "CREATE INDEX results_by_job ON results (job);"
+
+    "CREATE TABLE deliveries ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  job INTEGER NOT NULL REFERENCES jobs,"
+    "  destination TEXT NOT NULL,"
+    "  state TEXT NOT NULL," // held, pending, delivered or declined.
+    "  tries INTEGER NOT NULL DEFAULT 0, not_before REAL NOT NULL DEFAULT 0, error TEXT,"
+    "  UNIQUE (job, destination));"
+    "CREATE INDEX deliveries_pending ON deliveries (destination) WHERE state = 'pending';"
+
+    // The results of the kinds that the destination wants.
+    "CREATE TABLE delivery_items ("
+    "  delivery INTEGER NOT NULL REFERENCES deliveries ON DELETE CASCADE,"
+    "  result INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,"
+    "  state TEXT NOT NULL," // pending, delivered or declined.
+    "  PRIMARY KEY (delivery, result));"
+    "CREATE INDEX delivery_items_by_result ON delivery_items (result);"
+
+    "CREATE TABLE events ("
+    "  id INTEGER PRIMARY KEY,"
+    "  study INTEGER NOT NULL REFERENCES studies,"
+    "  time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL);"
+    "CREATE INDEX events_by_study ON events (study);"
+
+    // Folders that nothing names any more, until they are gone from the disk.
+    "CREATE TABLE trash (folder TEXT PRIMARY KEY);";
+
+// Entry N turns format N into N + 1. An entry that has been released never changes.
+static const char *const MIGRATIONS[] = {FORMAT_1};
+
+bool schema_prepare(Db *db, bool may_migrate, Error *error)
+{
+    const int newest = COUNT_OF(MIGRATIONS);
+    AUTO(Transaction) tx = db_begin(db, may_migrate ? DB_DURABLE : DB_READ);
+    const json_t *found = db_row(tx, "PRAGMA user_version");
+    const int format = (int)row_int(found, "user_version");
+    if (format < 0 || format > newest)
+        return FAIL(error, ERROR_USAGE, "it has format %d, and cadnode %s knows formats up to %d; use a newer cadnode",
+                    format, CADNODE_VERSION, newest);
+    if (found && format < newest && !may_migrate)
+        return FAIL(error, ERROR_USAGE, "it has the older format %d; start cadnode serve to bring it up to date",
+                    format);
+    for (int from = format; from < newest; from++) {
+        AUTO_FREE char *stamp = g_strdup_printf("PRAGMA user_version = %d", from + 1);
+        db_script(tx, MIGRATIONS[from]);
+        db_script(tx, stamp);
+    }
+    return db_commit(tx, error);
+}

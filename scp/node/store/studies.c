@@ -1,0 +1,128 @@
+#include "scp/node/store/studies.h"
+
+#include <math.h>
+
+void studies_start(Transaction *tx)
+{
+    // In memory only, with a row for each study that is being received. Its clock is monotonic, in microseconds.
+    db_script(tx, "CREATE TEMP TABLE feeds (study INTEGER PRIMARY KEY, holds INTEGER, last_instance INTEGER)");
+    db_run(tx, "INSERT INTO feeds SELECT id, 0, ? FROM studies WHERE state != 'settled' AND state = 'receiving'",
+           db_int(g_get_monotonic_time()));
+}
+
+const json_t *studies_hold(Transaction *tx, const Instance *instance)
+{
+    // The folder's name is new each time, so that a folder in the trash is never written to.
+    AUTO_FREE char *name = g_uuid_string_random();
+    const json_t *study =
+        db_row(tx,
+               "INSERT INTO studies (uid, state, folder, received) VALUES (?, 'receiving', '" SPOOL_IMAGES "/' || ?, ?)"
+               " ON CONFLICT DO UPDATE SET state = 'receiving', folder = coalesce(folder, excluded.folder),"
+               " received = excluded.received RETURNING id, folder",
+               db_text(instance->study_uid), db_text(name), db_real(spool_now()));
+    db_run(tx, "INSERT INTO feeds VALUES (?, 1, 0) ON CONFLICT DO UPDATE SET holds = holds + 1",
+           db_int(row_int(study, "id")));
+    return study;
+}
+
+void studies_release(Transaction *tx, int64_t study, int64_t last_instance)
+{
+    db_run(tx, "UPDATE feeds SET holds = holds - 1, last_instance = max(last_instance, ?) WHERE study = ?",
+           db_int(last_instance), db_int(study));
+}
+
+int64_t studies_next_due(Transaction *tx, double quiet_seconds, double *rest_seconds)
+{
+    const json_t *reopened =
+        db_row(tx, "SELECT id FROM studies WHERE state != 'settled' AND state = 'undecided' LIMIT 1");
+    if (reopened)
+        return row_int(reopened, "id");
+    const json_t *feed = db_row(tx, "SELECT * FROM feeds WHERE holds = 0 ORDER BY last_instance LIMIT 1");
+    if (!feed)
+        return 0;
+    const double left_seconds =
+        quiet_seconds - (double)(g_get_monotonic_time() - row_int(feed, "last_instance")) / G_USEC_PER_SEC;
+    *rest_seconds = fmin(*rest_seconds, left_seconds);
+    return left_seconds <= 0 ? row_int(feed, "study") : 0;
+}
+
+void studies_settle(Transaction *tx, int64_t study)
+{
+    db_run(tx, "UPDATE studies SET state = 'settled' WHERE id = ?", db_int(study));
+    db_run(tx, "DELETE FROM feeds WHERE study = ?", db_int(study));
+}
+
+void studies_reopen(Transaction *tx, int64_t study)
+{
+    db_run(tx, "UPDATE studies SET state = 'undecided' WHERE id = ? AND state = 'settled'", db_int(study));
+}
+
+bool studies_has(Transaction *tx, int64_t study, const Arrival *arrival)
+{
+    return db_row(tx,
+                  "SELECT 1 FROM series s JOIN instances i ON i.series = s.id"
+                  " WHERE s.study = ? AND s.uid = ? AND i.uid = ? AND checksum = ? AND replaced_by IS NULL",
+                  db_int(study), db_text(arrival->instance->series_uid), db_text(arrival->instance->sop_instance_uid),
+                  db_text(arrival->checksum));
+}
+
+static int64_t find_or_add_series(Transaction *tx, int64_t study, const Arrival *arrival)
+{
+    const char *uid = arrival->instance->series_uid;
+    const json_t *series = db_row(tx, "SELECT id FROM series WHERE study = ? AND uid = ?", db_int(study), db_text(uid));
+    if (series)
+        return row_int(series, "id");
+    spool_event(tx, study, "receiving", "receiving series %s from %s", uid,
+                arrival->calling_title ? arrival->calling_title : "the spool");
+    series = db_row(tx, "INSERT INTO series (study, uid, calling_title, called_title) VALUES (?, ?, ?, ?) RETURNING id",
+                    db_int(study), db_text(uid), db_text(arrival->calling_title), db_text(arrival->called_title));
+    return row_int(series, "id");
+}
+
+void studies_add(Transaction *tx, int64_t study, const Arrival *arrival)
+{
+    const Instance *instance = arrival->instance;
+    const DbValue series = db_int(find_or_add_series(tx, study, arrival)), uid = db_text(instance->sop_instance_uid);
+    AUTO(json_t) header = instance_to_json(instance);
+    AUTO_FREE char *header_text = json_dumps(header, JSON_COMPACT);
+    const json_t *added =
+        db_row(tx, "INSERT INTO instances (series, uid, file, checksum, header) VALUES (?, ?, ?, ?, ?) RETURNING id",
+               series, uid, db_text(arrival->file), db_text(arrival->checksum), db_text(header_text));
+    const DbValue id = db_int(row_int(added, "id"));
+    db_run(tx,
+           "UPDATE instances SET replaced_by = ?1 WHERE series = ?2 AND uid = ?3 AND replaced_by IS NULL AND id < ?1",
+           id, series, uid);
+    db_run(tx, "UPDATE series SET revision = ?, modality = ?, description = ? WHERE id = ?", id,
+           db_text(instance->modality), db_text(instance->series_description), series);
+    db_run(tx,
+           "UPDATE studies SET patient_id = ?1, accession_number = ?2"
+           " WHERE id = ?3 AND (patient_id, accession_number) IS NOT (?1, ?2)",
+           db_text(instance->patient_id), db_text(instance->accession_number), db_int(study));
+}
+
+json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision)
+{
+    return db_run(tx,
+                  "SELECT file, header FROM instances"
+                  " WHERE series = ?1 AND id <= ?2 AND (replaced_by IS NULL OR replaced_by > ?2) ORDER BY uid",
+                  db_int(series), db_int(revision));
+}
+
+json_t *studies_find(Transaction *tx, char *const *names)
+{
+    AUTO(json_t) ids = json_array();
+    for (; *names; names++) {
+        json_t *found = db_run(tx,
+                               "SELECT id FROM studies WHERE uid = ?1 OR accession_number = nullif(?1, '')"
+                               " UNION SELECT study FROM series WHERE uid = ?1",
+                               db_text(*names));
+        json_array_extend(ids, found);
+        if (json_array_size(found) == 0) {
+            Error error;
+            error_set(&error, ERROR_INPUT, "no study has the UID, series UID or accession number \"%s\"", *names);
+            db_fail(tx, &error);
+        }
+    }
+    AUTO_FREE char *text = json_dumps(ids, 0);
+    return db_run(tx, "SELECT DISTINCT json_extract(value, '$.id') AS id FROM json_each(?) ORDER BY 1", db_text(text));
+}

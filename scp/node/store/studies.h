@@ -1,0 +1,38 @@
+// The database's studies, series and instances, and when a study is quiet.
+#pragma once
+
+#include "scp/dicom/instance.h"
+#include "scp/node/store/spool.h"
+
+// Once, as the node starts: the quiet time of every study that was being received begins anew.
+void studies_start(Transaction *tx);
+
+// Marks the instance's study as being received, and keeps it from being decided or deleted until studies_release.
+// Returns a row with its id and folder.
+const json_t *studies_hold(Transaction *tx, const Instance *instance);
+// `last_instance` is from g_get_monotonic_time.
+void studies_release(Transaction *tx, int64_t study, int64_t last_instance);
+
+// A study that is to be decided now, or 0 with `rest_seconds` lowered to when one will be.
+int64_t studies_next_due(Transaction *tx, double quiet_seconds, double *rest_seconds);
+void studies_settle(Transaction *tx, int64_t study);
+// Asks for a settled study to be decided again.
+void studies_reopen(Transaction *tx, int64_t study);
+
+// An instance and where it came from.
+typedef struct {
+    const Instance *instance;
+    const char *file, *checksum;
+    const char *calling_title, *called_title; // NULL if they are not known.
+} Arrival;
+
+// Whether the study holds this instance with the same bytes.
+bool studies_has(Transaction *tx, int64_t study, const Arrival *arrival);
+void studies_add(Transaction *tx, int64_t study, const Arrival *arrival);
+
+// Rows with the file and header of each instance in a revision of a series, by UID.
+json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision);
+
+// Rows with the id of each study that has one of the NULL-terminated `names` as its UID, its accession number or the
+// UID of a series. A name that fits no study fails the transaction.
+json_t *studies_find(Transaction *tx, char *const *names);

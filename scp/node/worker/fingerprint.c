@@ -1,0 +1,65 @@
+#include "scp/node/worker/fingerprint.h"
+
+#include <math.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "scp/dicom/ct_series.h"
+#include "scp/dicom/tags.h"
+
+static const Tag IDENTITY[] = {TAG_PATIENT_NAME,       TAG_PATIENT_ID,  0x00100021 /* Issuer of Patient ID */,
+                               TAG_PATIENT_BIRTH_DATE, TAG_PATIENT_SEX, TAG_ACCESSION_NUMBER,
+                               TAG_STUDY_DATE};
+
+// An archive may write a number with other digits.
+static void add_vector(GString *facts, Vec3 vector_mm)
+{
+    g_string_append_printf(facts, "%ld %ld %ld\n", lround(vector_mm.x * 1e3), lround(vector_mm.y * 1e3),
+                           lround(vector_mm.z * 1e3));
+}
+
+static bool add_identity(GString *facts, const char *path, Error *error)
+{
+    AUTO(Dataset) dataset = dataset_load(path, error);
+    for (size_t i = 0; dataset && i < COUNT_OF(IDENTITY); i++) {
+        AUTO_FREE char *text = dataset_display_text(dataset, IDENTITY[i]);
+        // A name's empty last components mean nothing (PS3.5 6.2.1).
+        size_t length = strlen(text);
+        while (length > 0 && strchr("^=", text[length - 1]))
+            length--;
+        g_string_append_printf(facts, "%.*s\n", (int)length, text);
+    }
+    return dataset != NULL;
+}
+
+static void add_images(GString *facts, const CtSeries *series)
+{
+    for (guint i = 0; i < series->slices->len; i++) {
+        const CtSlice *slice = &g_array_index(series->slices, CtSlice, i);
+        g_string_append_printf(facts, "%s %d\n", slice->sop_instance_uid, slice->frame);
+    }
+    const Volume *volume = series->volume;
+    add_vector(facts, volume->grid.origin_mm);
+    for (int axis = 0; axis < 3; axis++)
+        add_vector(facts, volume->grid.step_mm[axis]);
+    // SHA-256 of every voxel would take longer than an analysis on a GPU.
+    const size_t slice_bytes = volume_bytes(volume) / volume->grid.size[2];
+    for (int k = 0; k < volume->grid.size[2]; k++)
+        g_string_append_printf(facts, "%08lx", crc32_z(0, volume->u8 + k * slice_bytes, slice_bytes));
+}
+
+char *fingerprint_take(const GPtrArray *paths, Error *error)
+{
+    AUTO(GString) facts = g_string_new(NULL);
+    AUTO(CtSeries) series = ct_series_load(paths, error);
+    if (series)
+        add_images(facts, series);
+    else if (error->kind == ERROR_INPUT)
+        g_string_append_printf(facts, "%u files that make no volume\n", paths->len);
+    else
+        return NULL;
+    const char *source = series ? g_array_index(series->slices, CtSlice, 0).path : paths->pdata[0];
+    if (!add_identity(facts, source, error) && error->kind != ERROR_INPUT)
+        return NULL;
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, (gssize)facts->len);
+}

@@ -1,0 +1,146 @@
+#include "scp/node/worker/service.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "scp/base/log.h"
+#include "scp/node/worker/channel.h"
+#include "scp/node/worker/fingerprint.h"
+#include "scp/pipelines/job.h"
+
+typedef struct {
+    Engine *engines[BACKEND_CUDA + 1]; // By the choice that opened them.
+    json_t *manifest;
+    Job *job; // Of `manifest`, with the pixels that it has read.
+} Service;
+
+static void forget_job(Service *service)
+{
+    g_clear_pointer(&service->job, job_destroy);
+    g_clear_pointer(&service->manifest, json_decref);
+}
+
+static Job *find_job(Service *service, const json_t *request, Error *error)
+{
+    json_t *manifest = json_object_get(request, "manifest");
+    if (!service->job || !json_equal(manifest, service->manifest)) {
+        forget_job(service);
+        service->manifest = json_incref(manifest);
+        service->job = job_from_manifest(manifest, error);
+    }
+    return service->job;
+}
+
+static Engine *find_engine(Service *service, const json_t *request, Error *error)
+{
+    const json_t *wanted = json_object_get(request, "engine");
+    const BackendChoice choice = (BackendChoice)json_integer_value(json_object_get(wanted, "backend"));
+    if (service->engines[choice])
+        return service->engines[choice];
+    AUTO_FREE char *model = g_strdup(json_string_value(json_object_get(wanted, "lung_model")));
+    const EngineSettings settings = {{choice, json_integer_value(json_object_get(wanted, "device_memory_bytes"))},
+                                     model};
+    Engine *engine = service->engines[choice] = engine_create(&settings, error);
+    if (engine)
+        log_info("worker %d took the %s back end: %s", getpid(), backend_name(engine_backend(engine)),
+                 backend_description(engine_backend(engine)));
+    return engine;
+}
+
+// The current series is the first input. Others, such as priors, do not make it new input.
+static char *fingerprint_manifest(const json_t *manifest, Error *error)
+{
+    const json_t *list = json_object_get(json_array_get(json_object_get(manifest, "inputs"), 0), "paths");
+    AUTO(GPtrArray) paths = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(list); i++)
+        g_ptr_array_add(paths, (void *)json_string_value(json_array_get(list, i)));
+    if (paths->len == 0) {
+        error_set(error, ERROR_INPUT, "the job has no images");
+        return NULL;
+    }
+    return fingerprint_take(paths, error);
+}
+
+static json_t *analyse(Service *service, const json_t *request, Error *error)
+{
+    Job *job = find_job(service, request, error);
+    AUTO_FREE char *fingerprint = job ? fingerprint_manifest(service->manifest, error) : NULL;
+    if (!fingerprint)
+        return NULL;
+    AUTO(Findings) findings = NULL;
+    if (json_object_get(request, "engine")
+        && g_strcmp0(fingerprint, json_string_value(json_object_get(request, "known_fingerprint"))) != 0) {
+        Engine *engine = find_engine(service, request, error);
+        findings = engine ? job_analyse(job, engine, NULL, error) : NULL;
+        if (!findings)
+            return NULL;
+    }
+    if (!findings || findings->status != STATUS_ANALYSED)
+        forget_job(service);
+    return json_pack("{ss so*}", "fingerprint", fingerprint, "findings", findings ? findings_to_json(findings) : NULL);
+}
+
+static json_t *render(Service *service, const json_t *request, Error *error)
+{
+    Job *job = find_job(service, request, error);
+    AUTO(Findings) findings = job ? findings_from_json(json_object_get(request, "findings"), error) : NULL;
+    const char *folder = json_string_value(json_object_get(request, "folder"));
+    AUTO(GPtrArray) files = result_files_create();
+    if (!findings
+        || !job_render(job, findings, json_integer_value(json_object_get(request, "kinds")), folder, files, error))
+        return NULL;
+    forget_job(service);
+    json_t *written = json_array();
+    for (guint i = 0; i < files->len; i++) {
+        const ResultFile *file = files->pdata[i];
+        json_array_append_new(written,
+                              json_pack("{si ss ss ss}", "kind", file->kind, "path", file->path, "sop_class_uid",
+                                        file->sop_class_uid, "sop_instance_uid", file->sop_instance_uid));
+    }
+    return json_pack("{so}", "files", written);
+}
+
+static json_t *answer_request(Service *service, const json_t *request)
+{
+    const char *verb = json_string_value(json_object_get(request, "do"));
+    Error error = {ERROR_SYSTEM, "the worker could not encode its answer"};
+    json_t *answer = NULL;
+    if (g_strcmp0(verb, "analyse") == 0)
+        answer = analyse(service, request, &error);
+    else if (g_strcmp0(verb, "render") == 0)
+        answer = render(service, request, &error);
+    else if (find_engine(service, request, &error))
+        answer = json_object();
+    AUTO_FREE char *message = log_printable(error.message);
+    return answer ? answer : json_pack("{ss si}", "error", message, "kind", error.kind);
+}
+
+static bool serve_request(Service *service, Channel *channel)
+{
+    Error node_has_gone;
+    AUTO(json_t) request = channel_receive(channel, &node_has_gone);
+    AUTO(json_t) answer = request ? answer_request(service, request) : NULL;
+    return answer && channel_send(channel, answer, &node_has_gone);
+}
+
+bool service_run(Error *error)
+{
+    AUTO(Channel) channel = channel_open(STDIN_FILENO, 0, NULL, error);
+    if (!channel)
+        return FAIL(error, ERROR_USAGE, SERVICE_COMMAND " is started by cadnode serve");
+    prctl(PR_SET_NAME, "cadnode-worker");
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // A terminal and systemd signal every process of the node. Dying first would cost the job a try.
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+
+    Service service = {0};
+    while (serve_request(&service, channel)) {
+    }
+    forget_job(&service);
+    for (size_t i = 0; i < COUNT_OF(service.engines); i++)
+        g_clear_pointer(&service.engines[i], engine_destroy);
+    return true;
+}

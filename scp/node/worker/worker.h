@@ -1,0 +1,28 @@
+// Where jobs are done: a process of its own, which is started again after any failure.
+#pragma once
+
+#include <gio/gio.h>
+
+#include "scp/pipelines/job.h"
+
+typedef struct Worker Worker;
+
+// Opens the back end and the models, and logs which. A request fails after `limit_seconds`, or when `stop` is
+// cancelled. `settings` and `stop` must outlive the worker.
+Worker *worker_create(const EngineSettings *settings, double limit_seconds, GCancellable *stop, Error *error);
+void worker_destroy(Worker *worker);
+DEFINE_AUTO(Worker, worker_destroy)
+
+typedef struct {
+    json_t *manifest;
+    const char *known_fingerprint; // If the input has this fingerprint, it is not analysed. May be NULL.
+    bool fingerprint_only;
+    bool on_cpu;
+} Order;
+
+// Gives the input's fingerprint, and findings unless the order spares the analysis. The caller frees both.
+bool worker_analyse(Worker *worker, const Order *order, Findings **findings, char **fingerprint, Error *error);
+
+// As job_render. Straight after worker_analyse of the same manifest, it decodes nothing.
+bool worker_render(Worker *worker, json_t *manifest, const Findings *findings, unsigned kinds, const char *folder,
+                   GPtrArray *files, Error *error);
