@@ -23,9 +23,10 @@ static bool cover(const Grid *mask, Vec3 point_mm, Vec3 normal, Grid *section)
     const Vec3 axes[3] = {across, vec3_cross(normal, across), normal};
     const Vec3 middle =
         grid_position(mask, vec3((mask->size[0] - 1) / 2.0, (mask->size[1] - 1) / 2.0, (mask->size[2] - 1) / 2.0));
-    double reach_mm[3] = {0}, step_mm = INFINITY;
+    double reach_mm[3] = {0}, finest_mm = INFINITY, coarsest_mm = 0;
     for (int edge = 0; edge < 3; edge++) {
-        step_mm = fmin(step_mm, vec3_length(mask->step_mm[edge]));
+        finest_mm = fmin(finest_mm, vec3_length(mask->step_mm[edge]));
+        coarsest_mm = fmax(coarsest_mm, vec3_length(vec3_cross(mask->step_mm[edge], normal)));
         for (int axis = 0; axis < 3; axis++)
             reach_mm[axis] += fabs(vec3_dot(mask->step_mm[edge], axes[axis])) * mask->size[edge] / 2;
     }
@@ -33,7 +34,9 @@ static bool cover(const Grid *mask, Vec3 point_mm, Vec3 normal, Grid *section)
     if (!(fabs(height_mm) <= reach_mm[2]))
         return false;
 
-    step_mm = fmax(step_mm / 2, 2 * fmax(reach_mm[0], reach_mm[1]) / MOST_SAMPLES_ACROSS);
+    // Smoothing reaches over a fixed number of samples, so across thick slices they are spread to span those steps.
+    const double step_mm =
+        fmax(fmax(finest_mm / 2, coarsest_mm / 4), 2 * fmax(reach_mm[0], reach_mm[1]) / MOST_SAMPLES_ACROSS);
     *section = (Grid){.size = {1, 1, 1}, .origin_mm = vec3_along(middle, normal, height_mm), .step_mm[2] = normal};
     for (int axis = 0; axis < 2; axis++) {
         section->size[axis] = 2 * (int)ceil(reach_mm[axis] / step_mm) + 2;

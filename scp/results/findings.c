@@ -88,7 +88,7 @@ char *findings_headline(const Findings *findings)
     if (findings->lung->cuts)
         g_string_append(text, ", but the lungs are cut off");
     else if (findings_are_limited(findings))
-        g_string_append(text, ", but the analysis was limited");
+        g_string_append(text, ", but the search was limited");
     return g_string_free(text, FALSE);
 }
 

@@ -4,10 +4,10 @@
 #include "scp/dicom/dataset_edit.h"
 #include "scp/results/tags.h"
 
-// PS3.5 6.2.
-#define DATE_FORM "^[12][0-9]{3}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
-#define TIME_FORM "^([01][0-9]|2[0-3])([0-5][0-9](([0-5][0-9]|60)(\\.[0-9]{1,6})?)?)?$"
-#define DECIMAL_FORM "^(?=.{1,16}$)[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?$"
+// PS3.5 6.2. Any of them may be empty.
+#define DATE_FORM "^$|^[12][0-9]{3}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"
+#define TIME_FORM "^$|^([01][0-9]|2[0-3])([0-5][0-9](([0-5][0-9]|60)(\\.[0-9]{1,6})?)?)?$"
+#define DECIMAL_FORM "^$|^(?=.{1,16}$)[+-]?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 typedef struct {
     Tag tag;
@@ -47,12 +47,13 @@ static const Attribute ATTRIBUTES[] = {
     {.tag = TAG_NAME_OF_PHYSICIANS_READING_STUDY},
 
     // Patient Study (C.7.2.2).
-    {.tag = TAG_PATIENT_AGE, .form = "^[0-9]{3}[DWMY]$"},
+    {.tag = TAG_PATIENT_AGE, .form = "^$|^[0-9]{3}[DWMY]$"},
     {.tag = TAG_PATIENT_SIZE, .form = DECIMAL_FORM},
     {.tag = TAG_PATIENT_WEIGHT, .form = DECIMAL_FORM},
     {.tag = TAG_ADMITTING_DIAGNOSES_DESCRIPTION},
     {.tag = TAG_ADDITIONAL_PATIENT_HISTORY},
     {.tag = TAG_ADMISSION_ID},
+    {.tag = TAG_LAST_MENSTRUAL_DATE, .form = DATE_FORM},
 };
 
 static bool has_form(const Dataset *source, Tag tag, const char *form)

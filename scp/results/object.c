@@ -45,7 +45,7 @@ static void put_series(Dataset *object, const Subject *subject, ResultKind kind,
     const Findings *findings = subject->findings;
     AUTO_FREE char *uid = object_series_uid(findings->uid, kind);
     AUTO_FREE char *headline = findings_headline(findings);
-    AUTO_FREE char *description = g_strdup_printf("CAD %s%s: %s", findings->replaces_uid ? "revised " : "",
+    AUTO_FREE char *description = g_strdup_printf("%sCAD %s: %s", findings->replaces_uid ? "Rev. " : "",
                                                   result_kind_name(kind), subject->series ? headline : "NOT ANALYSED");
     dataset_put_text(object, TAG_MODALITY, modality);
     dataset_put_text(object, TAG_SERIES_INSTANCE_UID, uid);
@@ -83,21 +83,13 @@ void object_cite(Dataset *dataset, Tag sequence, const char *sop_class_uid, cons
         dataset_put_number(item, TAG_REFERENCED_FRAME_NUMBER, frame);
 }
 
-void object_cite_source(Dataset *dataset, Tag sequence, const Subject *subject)
-{
-    AUTO_FREE char *sop_class_uid = dataset_text(subject->source, TAG_SOP_CLASS_UID);
-    AUTO_FREE char *sop_instance_uid = dataset_text(subject->source, TAG_SOP_INSTANCE_UID);
-    object_cite(dataset, sequence, sop_class_uid, sop_instance_uid, 0);
-}
-
 ResultFile *object_file(const Dataset *object, ResultKind kind, const char *folder)
 {
-    double number = 0;
-    dataset_numbers(object, TAG_INSTANCE_NUMBER, &number, 1);
+    const int number = dataset_integer(object, TAG_INSTANCE_NUMBER, 0);
     ResultFile *file = g_new(ResultFile, 1);
     file->kind = kind;
     file->sop_class_uid = dataset_text(object, TAG_SOP_CLASS_UID);
     file->sop_instance_uid = dataset_text(object, TAG_SOP_INSTANCE_UID);
-    file->path = g_strdup_printf("%s/%s-%04.0f.dcm", folder, result_kind_name(kind), number);
+    file->path = g_strdup_printf("%s/%s-%04d.dcm", folder, result_kind_name(kind), number);
     return file;
 }

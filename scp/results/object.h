@@ -19,8 +19,5 @@ void object_put_words(Dataset *dataset, Tag tag, const char *text, size_t most_c
 // Adds an item that cites an image, or a whole instance if `frame` is 0, to a sequence.
 void object_cite(Dataset *dataset, Tag sequence, const char *sop_class_uid, const char *sop_instance_uid, int frame);
 
-// Cites the instance from which the patient and the study come.
-void object_cite_source(Dataset *dataset, Tag sequence, const Subject *subject);
-
 // Where an object is to be saved in `folder`, and what it is.
 ResultFile *object_file(const Dataset *object, ResultKind kind, const char *folder);

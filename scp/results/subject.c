@@ -115,6 +115,17 @@ static void place_spots(Subject *subject)
         subject->spots[subject->spot_count++] = opacity_spot(&lung->opacities[i], i, subject->series);
 }
 
+static CtSlice image_to_cite(const Dataset *source, const CtSeries *series)
+{
+    if (!series)
+        return (CtSlice){.sop_class_uid = dataset_text(source, TAG_SOP_CLASS_UID),
+                         .sop_instance_uid = dataset_text(source, TAG_SOP_INSTANCE_UID)};
+    const CtSlice *middle = &g_array_index(series->slices, CtSlice, series->slices->len / 2);
+    return (CtSlice){.sop_class_uid = g_strdup(middle->sop_class_uid),
+                     .sop_instance_uid = g_strdup(middle->sop_instance_uid),
+                     .frame = middle->frame};
+}
+
 Subject *subject_create(const Findings *findings, const char *source_path, const CtSeries *series, Error *error)
 {
     const bool analysed = findings_outcome(findings) != OUTCOME_NOT_ANALYSED;
@@ -130,6 +141,7 @@ Subject *subject_create(const Findings *findings, const char *source_path, const
     if (!subject->created)
         return NULL;
 
+    subject->cited = image_to_cite(subject->source, subject->series);
     if (analysed)
         place_spots(subject);
     subject->headline = findings_headline(findings);
@@ -149,6 +161,8 @@ void subject_destroy(Subject *subject)
         return;
     dataset_destroy(subject->source);
     g_clear_pointer(&subject->created, g_date_time_unref);
+    g_free(subject->cited.sop_class_uid);
+    g_free(subject->cited.sop_instance_uid);
     g_free(subject->spots);
     g_free(subject->headline);
     g_free(subject->software);

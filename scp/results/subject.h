@@ -23,6 +23,7 @@ typedef struct {
     const Findings *findings;
     const CtSeries *series; // NULL unless the findings were analysed.
     Dataset *source;
+    CtSlice cited;      // The image that stands for the whole series. Only its UIDs and frame are set.
     GDateTime *created; // In the time zone that the source states, if it states one.
     Spot *spots;        // The nodules, then the opacities.
     size_t spot_count;

@@ -20,9 +20,9 @@ typedef enum {
     YELLOW = 0xffd633,
     CYAN = 0x5fd3f3,
     ORANGE = 0xffa040,
-    DEEP_RED = 0xb3201c,
-    DEEP_GREEN = 0x14573a,
-    DEEP_BLUE = 0x1c3f6e,
+    RED = 0xd92b26,
+    DEEP_GREEN = 0x104a31,
+    PALE_BLUE = 0xc4dcfa,
 } Colour;
 
 typedef struct {

@@ -39,11 +39,8 @@ static Dataset *capture_create(const Subject *subject, ResultKind kind, int numb
     dataset_put_text(object, TAG_PATIENT_ORIENTATION, "");
     dataset_put_text(object, TAG_DERIVATION_DESCRIPTION, DISCLAIMER);
     object_put_words(object, TAG_IMAGE_COMMENTS, page->spot ? page->spot->name : subject->headline, COMMENT_CHARACTERS);
-    const CtSlice *slice = page->slice;
-    if (slice)
-        object_cite(object, TAG_SOURCE_IMAGE_SEQUENCE, slice->sop_class_uid, slice->sop_instance_uid, slice->frame);
-    else
-        object_cite_source(object, TAG_SOURCE_IMAGE_SEQUENCE, subject);
+    const CtSlice *slice = page->slice ? page->slice : &subject->cited;
+    object_cite(object, TAG_SOURCE_IMAGE_SEQUENCE, slice->sop_class_uid, slice->sop_instance_uid, slice->frame);
     return object;
 }
 

@@ -9,7 +9,8 @@ static const double OPACITY_RADIUS_MM = 25, SMALLEST_RING = 7, LABEL_SIZE = 20;
 typedef struct {
     const Spot *spot;
     Colour colour;
-    Box box; // What the mark covers.
+    Box box;       // What the mark covers.
+    bool is_label; // Text over text is worse than text over a mark.
 } Drawn;
 
 Colour spot_colour(const Spot *spot)
@@ -120,9 +121,11 @@ static Box place_label(const View *view, const Drawn *mark, const GArray *taken)
                            around.y + (around.height - height + DIRECTIONS[i].y * (around.height + height)) / 2, width,
                            height};
         double covered = width * height - overlap(place, view->box);
-        for (guint other = 0; other < taken->len; other++)
-            if (&g_array_index(taken, Drawn, other) != mark)
-                covered += overlap(place, g_array_index(taken, Drawn, other).box);
+        for (guint n = 0; n < taken->len; n++) {
+            const Drawn *other = &g_array_index(taken, Drawn, n);
+            if (other != mark)
+                covered += overlap(place, other->box) * (other->is_label ? 10 : 1);
+        }
         if (covered < least - 1) {
             least = covered;
             best = place;
@@ -137,6 +140,7 @@ static void draw_labels(const View *view, Canvas *canvas, GArray *drawn)
     for (guint i = 0, marks = drawn->len; i < marks; i++) {
         Drawn label = g_array_index(drawn, Drawn, i);
         label.box = place_label(view, &g_array_index(drawn, Drawn, i), drawn);
+        label.is_label = true;
         const Pen pen = {LABEL_SIZE, label.colour, .bold = true, .halo = true, .align = PANGO_ALIGN_CENTER};
         canvas_text(canvas, label.box, pen, "%s", label.spot->label);
         g_array_append_val(drawn, label);
@@ -169,7 +173,7 @@ void marks_draw_projected(const View *view, Canvas *canvas, const Subject *subje
     AUTO(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(Drawn));
     for (size_t i = 0; i < subject->spot_count; i++) {
         const Spot *spot = &subject->spots[i];
-        const Drawn mark = {spot, spot_colour(spot), draw_ring(view, canvas, spot, spot_colour(spot))};
+        const Drawn mark = {spot, spot_colour(spot), .box = draw_ring(view, canvas, spot, spot_colour(spot))};
         g_array_append_val(drawn, mark);
     }
     draw_labels(view, canvas, drawn);

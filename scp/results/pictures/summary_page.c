@@ -9,17 +9,17 @@ static const Box TABLE = {PAGE_MARGIN, 180, 672, 560};
 static const Box OVERVIEW = {704, 180, 560, 560};
 static const Box NOTES = {PAGE_MARGIN, 756, PAGE_WIDTH - 2 * PAGE_MARGIN, 210};
 
-static const Window OVERVIEW_WINDOW = {-330, 1150};
+static const Window OVERVIEW_WINDOW = {-380, 1200};
 
-// Outcomes differ in their sign and their words too, as many reading monitors show no colour.
+// Outcomes differ in brightness, sign and words too, as many reading monitors show no colour.
 static const struct {
     Colour ground, ink;
     const char *sign;
 } LOOKS[] = {
-    [OUTCOME_FINDINGS] = {DEEP_BLUE, WHITE, "◉"},
+    [OUTCOME_FINDINGS] = {PALE_BLUE, BLACK, "◉"},
     [OUTCOME_NONE] = {DEEP_GREEN, WHITE, "✓"},
     [OUTCOME_NONE_BUT_LIMITED] = {ORANGE, BLACK, "⚠"},
-    [OUTCOME_NOT_ANALYSED] = {DEEP_RED, WHITE, "✕"},
+    [OUTCOME_NOT_ANALYSED] = {RED, WHITE, "✕"},
 };
 
 static const struct {
@@ -64,7 +64,7 @@ static void draw_refusal(Canvas *canvas, const Subject *subject)
     canvas_text(canvas, (Box){left, 370, width, 540}, (Pen){.size = 28, .colour = WHITE, .wrap = true}, "%s",
                 subject->headline);
     cairo_rectangle(canvas->cairo, BANNER.x + 4, BANNER.y + 4, BANNER.width - 8, NOTES.y + NOTES.height - BANNER.y - 8);
-    canvas_colour(canvas, DEEP_RED);
+    canvas_colour(canvas, RED);
     cairo_set_line_width(canvas->cairo, 8);
     cairo_stroke(canvas->cairo);
 }
@@ -137,8 +137,9 @@ static void draw_overview(Canvas *canvas, const Subject *subject)
     Vec3 centre_mm, size_mm;
     page_chest_bounds(subject, &centre_mm, &size_mm);
     const View view = view_coronal(OVERVIEW, centre_mm, fmax(size_mm.x, size_mm.z));
-    // The middle of the chest's depth: the spine and the breasts would veil the lungs.
-    view_draw_slab(&view, canvas, subject->series->volume, OVERVIEW_WINDOW, 0.5 * size_mm.y);
+    // Only as deep as the lungs: the chest wall would veil them.
+    const double depth_mm = lung->lungs_high_mm.y - lung->lungs_low_mm.y;
+    view_draw_slab(&view, canvas, subject->series->volume, OVERVIEW_WINDOW, depth_mm);
     view_draw_sides(&view, canvas, 20);
     if (lung->cuts & LUNGS_CUT_ABOVE)
         draw_cut(&view, canvas, centre_mm.z + size_mm.z / 2, 44);

@@ -1,7 +1,7 @@
 #include "scp/results/pictures/view.h"
 
 // A slab is sampled in this many layers, at every second pixel.
-enum { SLAB_LAYERS = 32, SLAB_COARSENESS = 2 };
+enum { SLAB_LAYERS = 40, SLAB_COARSENESS = 2 };
 
 static const float OUTSIDE_HU = -1400;
 

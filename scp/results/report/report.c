@@ -24,13 +24,10 @@ static void put_evidence(Dataset *report, const Subject *subject)
 {
     AUTO_FREE char *series_uid = dataset_text(subject->source, TAG_SERIES_INSTANCE_UID);
     Dataset *series = cite_series(report, TAG_CURRENT_REQUESTED_PROCEDURE_EVIDENCE_SEQUENCE, series_uid);
-    if (!subject->series) {
-        object_cite_source(series, TAG_REFERENCED_SOP_SEQUENCE, subject);
-        return;
-    }
     AUTO(GHashTable) cited = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < subject->series->slices->len; i++) {
-        const CtSlice *slice = &g_array_index(subject->series->slices, CtSlice, i);
+    const CtSlice *slices = subject->series ? &g_array_index(subject->series->slices, CtSlice, 0) : &subject->cited;
+    const guint count = subject->series ? subject->series->slices->len : 1;
+    for (const CtSlice *slice = slices; slice < slices + count; slice++) {
         if (g_hash_table_add(cited, slice->sop_instance_uid))
             object_cite(series, TAG_REFERENCED_SOP_SEQUENCE, slice->sop_class_uid, slice->sop_instance_uid, 0);
     }
@@ -91,11 +88,13 @@ static void add_summary(Dataset *report, const Subject *subject)
     content_text(report, CONTAINS, CODE_COMMENT, DISCLAIMER);
 }
 
-// The key images. The evidence lists the others.
+// The key images; the evidence lists the others. Readers such as highdicom fail on an empty container, so none is.
 static void add_library(Dataset *report, const Subject *subject)
 {
     Dataset *library = content_container(report, CODE_IMAGE_LIBRARY, "1600");
-    Dataset *group = subject->spot_count ? content_container(library, CODE_IMAGE_LIBRARY_GROUP, NULL) : NULL;
+    Dataset *group = content_container(library, CODE_IMAGE_LIBRARY_GROUP, NULL);
+    if (!subject->spot_count)
+        content_image(group, CONTAINS, &subject->cited);
     AUTO(GHashTable) listed = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < subject->spot_count; i++)
         if (g_hash_table_add(listed, (void *)subject->spots[i].slice))
@@ -178,6 +177,7 @@ bool report_write(const Subject *subject, const char *folder, GPtrArray *files, 
     add_summary(report, subject);
     add_library(report, subject);
     Dataset *measurements = content_container(report, CODE_IMAGING_MEASUREMENTS, NULL);
+    add_algorithm(measurements, subject->findings);
     for (size_t i = 0; i < subject->spot_count; i++)
         if (!add_group(measurements, subject->findings, &subject->spots[i], error))
             return false;
