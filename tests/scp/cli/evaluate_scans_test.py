@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-SMALL = ["--scale", 0.6, "--pixel-mm", 1.2]
+SMALL = ["--scale", 0.45, "--pixel-mm", 1.2]
 
 
 @pytest.fixture(scope="module")
