@@ -47,12 +47,17 @@ static void drop_copies(GArray *slices)
     g_array_set_size(slices, kept);
 }
 
-// Where the table stops or turns back.
+static double step_before(const StackSlice *slice)
+{
+    return slice->height_mm - slice[-1].height_mm;
+}
+
+// Where the table stops, jumps or turns back.
 static guint run_end(const StackSlice *list, guint first, guint end)
 {
     guint i = first + 1;
     while (i < end
-           && (list[i].height_mm - list[i - 1].height_mm) * (list[first + 1].height_mm - list[first].height_mm) > 0)
+           && fabs(step_before(&list[i]) - step_before(&list[first + 1])) < fabs(step_before(&list[first + 1])) / 2)
         i++;
     return i;
 }

@@ -1,0 +1,194 @@
+"""Series as they come from the field: each test is the phantom, a change, and the outcome."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+from pydicom.uid import SecondaryCaptureImageStorage
+
+from support.series import clone, decimals, store, stored, tag
+
+
+def wrong_numbers_and_locations(images):
+    for image, number in zip(images, random.Random(1).sample(range(1, 200), len(images)), strict=True):
+        tag([image], InstanceNumber=number, SliceLocation=number, XRayTubeCurrent=number, AcquisitionNumber=number % 7)
+    return images
+
+
+def position_twice_at_a_seam(images):
+    tag(images[44:], AcquisitionNumber=2)
+    return images + emptied(clone(images[43:44], AcquisitionNumber=2))
+
+
+def localizer_and_dose_page(images):
+    scout = clone(images[:1], ImageType=r"ORIGINAL\PRIMARY\LOCALIZER", ImageOrientationPatient=[1, 0, 0, 0, 0, -1])
+    screen = clone(images[30:31], ImageType=r"DERIVED\SECONDARY\SCREEN SAVE", InstanceNumber=0)
+    return images + scout + emptied(screen) + clone(images[:1], SOPClassUID=SecondaryCaptureImageStorage)
+
+
+def derived_secondary(images):
+    return tag(images, ImageType=r"DERIVED\SECONDARY\AXIAL")
+
+
+def anonymised(images):
+    for image in images:
+        image.ImagePositionPatient = [f"{value:.20f}" for value in image.ImagePositionPatient]
+    gone = "FrameOfReferenceUID PatientID BodyPartExamined SeriesDescription InstanceNumber SliceThickness RescaleType"
+    return tag(images, **dict.fromkeys(gone.split()))
+
+
+def unsigned_with_an_intercept_per_slice(images):
+    for k, image in enumerate(images):
+        hu = stored(image)
+        tag([image], PixelRepresentation=0, RescaleSlope=1 / (1 + k % 2), RescaleIntercept=-2000 - k)
+        store(image, (hu + 2000 + k) * (1 + k % 2))
+    return images
+
+
+def twelve_bits_under_an_overlay(images):
+    for image in tag(images, BitsStored=12, HighBit=11):
+        store(image, stored(image) & 0x0FFF | 0x5000)
+    return images
+
+
+def gap_below_the_lungs(images):
+    below = clone(images[:2])
+    for image in below:
+        image.ImagePositionPatient[2] -= 12
+    return below + images
+
+
+def emptied(images):
+    for image in images:
+        store(image, np.full_like(stored(image), -1000))
+    return images
+
+
+@pytest.mark.filterwarnings("ignore:The value length")
+@pytest.mark.parametrize(
+    "change",
+    [
+        wrong_numbers_and_locations,
+        position_twice_at_a_seam,
+        localizer_and_dose_page,
+        derived_secondary,
+        anonymised,
+        unsigned_with_an_intercept_per_slice,
+        twelve_bits_under_an_overlay,
+    ],
+)
+def test_the_findings_are_the_same_to_the_digit(images, outcome, baseline, change):
+    result = outcome(change(images))
+    assert (result["nodules"], result["limits"]) == (baseline, [])
+
+
+def reoriented(images, turn):
+    """Stores the same anatomy turned or mirrored in the image, as another position of the patient does."""
+    for image in images:
+        rows, columns = np.indices((image.Rows, image.Columns)) * image.PixelSpacing[0]
+        places = turn(np.stack([columns, rows, 0 * rows], -1)) + np.array(image.ImagePositionPatient)
+        cosines = np.concatenate([places[0, 1] - places[0, 0], places[1, 0] - places[0, 0]]) / image.PixelSpacing[0]
+        store(image, turn(stored(image)))
+        tag([image], ImagePositionPatient=decimals(places[0, 0]), ImageOrientationPatient=decimals(cosines))
+    return images
+
+
+def prone(images):
+    return reoriented(images, lambda plane: plane[::-1, ::-1])
+
+
+def feet_first(images):
+    return reoriented(images, lambda plane: plane[:, ::-1])
+
+
+def on_the_side(images):
+    return reoriented(images, np.rot90)
+
+
+def tilted_gantry_with_a_wrong_tag(images):
+    """Each row comes from the slice that a plane tilted by 18 degrees meets there."""
+    volume = np.pad(np.stack([stored(image) for image in images]), ((40, 40), (0, 0), (0, 0)), mode="edge")
+    rows, rise_mm = np.arange(128), 0.5
+    length_mm = math.hypot(1.5, rise_mm)
+    x, y, z = images[0].ImagePositionPatient
+    tilted = [clone(images[:1], InstanceNumber=k + 1)[0] for k in range(100)]
+    for k, image in enumerate(tilted, start=-30):
+        below, share = np.divmod(40 + k + rows * rise_mm / 2, 1)
+        below, share = below.astype(int), share[:, None]
+        store(image, np.rint(volume[below, rows] * (1 - share) + volume[below + 1, rows] * share))
+        image.ImagePositionPatient = decimals([x, y, z + 2 * k])
+    cosines = decimals([1, 0, 0, 0, 1.5 / length_mm, rise_mm / length_mm])
+    return tag(tilted, ImageOrientationPatient=cosines, PixelSpacing=decimals([length_mm, 1.5]), GantryDetectorTilt=0)
+
+
+def spacing_doubles_at_the_top(images):
+    return images[:56] + images[57::2]
+
+
+def padding_above_bone(images):
+    outside = np.hypot(*(np.indices((128, 128)) - 63.5)) > 64
+    for image in images:
+        image.add_new("PixelPaddingValue", "SS", 30000)
+        store(image, np.where(outside, 30000, stored(image)))
+    return images
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        prone,
+        feet_first,
+        on_the_side,
+        tilted_gantry_with_a_wrong_tag,
+        spacing_doubles_at_the_top,
+        padding_above_bone,
+        gap_below_the_lungs,
+    ],
+)
+def test_the_nodules_keep_their_place_side_and_size(images, outcome, baseline, change):
+    found = outcome(change(images))["nodules"]
+    assert len(found) == len(baseline)
+    for expected in baseline:
+        nodule = min(found, key=lambda nodule: math.dist(nodule["centre_mm"], expected["centre_mm"]))
+        assert math.dist(nodule["centre_mm"], expected["centre_mm"]) < 2
+        assert nodule["side"] == expected["side"]
+        assert nodule["diameter_mm"] == pytest.approx(expected["diameter_mm"], rel=0.15)
+
+
+@pytest.mark.parametrize("acquisition", [1, 2])
+def test_of_two_passes_one_is_analysed_and_named(images, outcome, baseline, acquisition):
+    second = emptied(clone(images[10:50], AcquisitionNumber=acquisition))
+    for image in second:
+        image.ImagePositionPatient[2] += 0.7
+        image.InstanceNumber += 100
+    result = outcome(images + second)
+    assert result["nodules"] == baseline
+    assert "Acquisition 1, images 1 to 72, was analysed; 40 other" in result["limits"][0]
+
+
+def test_a_gap_inside_the_lungs_fails_with_its_place_and_size(images, outcome):
+    result = outcome(images[:35] + images[38:], status=1)
+    assert result["status"] == "failed"
+    assert "8.0 mm between images 35 and 39, from z = -3.0 to 5.0 mm" in result["reason"]
+    assert "nodules" not in result
+
+
+def test_lungs_that_are_cut_off_are_not_called_clear(images, outcome):
+    assert "top of the lungs is cut off" in outcome(images[:42])["limits"][0]
+
+
+@pytest.mark.parametrize("tags", [{"RescaleType": "MGML"}, {"RescaleSlope": 0}, {"RescaleIntercept": 2000}], ids=str)
+def test_values_that_are_not_hounsfield_units_fail(images, outcome, tags):
+    result = outcome(tag(images, **tags), status=1)
+    assert result["status"] == "failed"
+    assert "not Hounsfield units" in result["reason"]
+
+
+def test_slices_over_3_mm_are_less_reliable(images, outcome):
+    assert "4 mm thick, so the result is less reliable" in outcome(tag(images[::2], SliceThickness=4))["limits"][0]
+
+
+def test_a_slice_with_too_few_pixels_fails_by_its_number(images, outcome):
+    images[20].PixelData = images[20].PixelData[:1000]
+    assert "image 21 cannot be read" in outcome(images, status=1)["reason"]
