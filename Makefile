@@ -24,7 +24,7 @@ test:
 
 demo: all
 	.ci/install demo
-	PYTHONPATH=tests python3 tests/demo/run.py --out $(BUILD)/demo $${CT:+"--ct=$$CT"}
+	PYTHONPATH=tests python3 -m demo.run --out $(BUILD)/demo $${CT:+"--ct=$$CT"}
 
 lint:
 	.ci/install build test lint

@@ -67,6 +67,6 @@ def running_orthanc(folder, senders):
         },
     }
     (folder / "orthanc.json").write_text(json.dumps(settings))
-    command = [*confine_to_loopback(folder), PROGRAM, "orthanc.json"]
+    command = ["env", "TCP_NODELAY=1", *confine_to_loopback(folder), PROGRAM, "orthanc.json"]
     with serving(command, [orthanc.port, orthanc.http_port], folder, folder / "Orthanc.log"):
         yield orthanc
