@@ -3,6 +3,7 @@ import pydicom
 import pytest
 
 from support.phantoms import SMALL, write_phantom
+from support.validators import entity_errors, object_errors
 
 
 def read(scan):
@@ -69,3 +70,8 @@ def test_a_folder_in_use_is_left_alone(cadnode, tmp_path):
 def test_a_wrong_option_is_named_and_nothing_is_written(cadnode, tmp_path, option, cause):
     assert cause in cadnode("phantom", "--out", tmp_path / "ct", *SMALL, option, status=2).stderr
     assert not (tmp_path / "ct").exists()
+
+
+def test_the_series_is_valid(small_phantom):
+    assert object_errors(small_phantom.files[0], small_phantom.files[-1]) == []
+    assert entity_errors(*small_phantom.files) == []
