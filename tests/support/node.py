@@ -161,6 +161,9 @@ class Node:
             entity.add_requested_context(*context)
         association = entity.associate(LOOPBACK, self.port, ae_title=called, bind_address=(address, 0))
         self.running.callback(association.abort)
+        # pynetdicom's own thread polls for requests, and can take a quick answer from the call that waits for it.
+        get_message = association.dimse.get_msg
+        association.dimse.get_msg = lambda block=False: get_message(block) if block else (None, None)
         return association
 
     def connect_for(self, datasets):

@@ -224,6 +224,8 @@ static void recover_file(Transaction *tx, const Spool *spool, int64_t study, con
     AUTO(Instance) instance = disk_sync(path, &error) && disk_sync(folder, &error) ? instance_read(path, &error) : NULL;
     if (instance)
         studies_add(tx, study, &(Arrival){.instance = instance, .file = file, .checksum = checksum});
+    else if (error.kind == ERROR_INPUT)
+        log_warning("%s", error.message);
     else
         db_fail(tx, &error);
 }
