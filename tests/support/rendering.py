@@ -184,5 +184,5 @@ class Renderer:
         (out / "findings.json").write_text(json.dumps(findings))
         command = [self.program, out / "findings.json", out, kinds, *sources]
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-        assert (done.returncode, done.stderr) == (0, "")
+        assert (done.returncode, done.stderr) == (0, ""), done.stderr
         return [Path(line) for line in done.stdout.splitlines()]

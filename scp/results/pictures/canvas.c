@@ -8,6 +8,21 @@ DEFINE_AUTO(cairo_font_options_t, cairo_font_options_destroy)
 
 static const double SMALLEST_TEXT = 12;
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+// Fontconfig links its caches by offsets in place of pointers, so LeakSanitizer takes them for lost.
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig.so";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+#endif
+
 Canvas *canvas_create(int width, int height)
 {
     AUTO(cairo_surface_t) surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
