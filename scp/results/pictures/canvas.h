@@ -19,6 +19,7 @@ typedef enum {
     PANEL = 0x171c23,
     YELLOW = 0xffd633,
     CYAN = 0x5fd3f3,
+    VIOLET = 0xc9a0ff,
     ORANGE = 0xffa040,
     RED = 0xd92b26,
     DEEP_GREEN = 0x104a31,

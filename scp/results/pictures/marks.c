@@ -158,7 +158,7 @@ bool marks_draw_slice(const View *view, Canvas *canvas, const Subject *subject, 
     AUTO(GArray) drawn = g_array_new(FALSE, FALSE, sizeof(Drawn));
     for (size_t i = 0; i < subject->spot_count; i++) {
         const Spot *spot = &subject->spots[i];
-        Drawn mark = {.spot = spot, .colour = !chosen || spot == chosen ? spot_colour(spot) : GREY};
+        Drawn mark = {.spot = spot, .colour = !chosen || spot == chosen ? spot_colour(spot) : VIOLET};
         if (!draw_section(view, canvas, spot->slice == slice, &mark, error))
             return false;
         if (mark.box.width > 0)

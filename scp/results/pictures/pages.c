@@ -1,6 +1,6 @@
 #include "scp/results/pictures/pages.h"
 
-static const double CHEST_WALL_MM = 30;
+static const double CHEST_WALL_MM = 20;
 
 void page_draw_frame(Canvas *canvas, const Subject *subject)
 {
