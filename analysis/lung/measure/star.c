@@ -5,6 +5,8 @@
 
 static const double LEAST_STEP_MM = 0.4;
 static const double STEPS_PER_RADIUS = 10;
+// Fitted. Air within this share of the radius is a cavity or a bronchus, if tissue follows it.
+static const double CAVITY_RADII = 0.4;
 
 // Fitted. A ray has left the nodule if it is this much longer than the median of its neighbours, or of all rays.
 static const double NEIGHBOUR_LIMIT = 1.25;
@@ -45,16 +47,18 @@ float star_hu(const Star *star, int direction, double distance_mm)
 static float ray_length_mm(const Star *star, int direction, double edge_hu, double radius_mm, double reach_mm)
 {
     const double step_mm = fmax(LEAST_STEP_MM, radius_mm / STEPS_PER_RADIUS);
-    double before_hu = star_hu(star, direction, 0);
+    double before_hu = star_hu(star, direction, 0), end_mm = before_hu < edge_hu ? 0 : INFINITY;
     for (int step = 1; step * step_mm <= reach_mm; step++) {
         const double at_mm = step * step_mm, hu = star_hu(star, direction, at_mm);
-        if (hu < edge_hu && before_hu >= edge_hu)
-            return at_mm - step_mm * (edge_hu - hu) / (before_hu - hu);
-        if (hu < edge_hu && at_mm > radius_mm)
-            return 0;
+        if (hu >= edge_hu)
+            end_mm = INFINITY;
+        else if (before_hu >= edge_hu)
+            end_mm = at_mm - step_mm * (edge_hu - hu) / (before_hu - hu);
+        if (hu < edge_hu && at_mm > (end_mm > 0 ? CAVITY_RADII : 1) * radius_mm)
+            break;
         before_hu = hu;
     }
-    return INFINITY;
+    return end_mm;
 }
 
 // Whether a ray that ends is no longer than those around it allow.

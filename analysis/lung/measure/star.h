@@ -21,7 +21,7 @@ void star_move(Star *star, Vec3 centre_mm);
 float star_hu(const Star *star, int direction, double distance_mm);
 
 // Finds the free rays. A ray ends where it falls below `edge_hu`, within `reach_mm`. One that begins below it, in a
-// cavity, has `radius_mm` to rise above it.
+// cavity, has `radius_mm` to rise above it; one that meets air near the centre goes on through.
 void star_cast(Star *star, double edge_hu, double radius_mm, double reach_mm);
 
 static inline double star_free_share(const Star *star)

@@ -248,6 +248,15 @@ TEST(a_seed_in_a_cavity_finds_the_outer_surface)
     }
 }
 
+TEST(a_seed_in_the_wall_of_a_cavity_finds_the_whole_nodule)
+{
+    const Shape shapes[] = {solid_ball(20), ball(8, AIR_HU)};
+    const Grid grid = shapes_grid(40, SLICE_MM, 1);
+    AUTO(Volume) scan = shapes_scan(&grid, shapes, COUNT_OF(shapes), NOISE_HU, 1);
+    const Nodule nodule = measure_at(scan, vec3(4.2, 0, 0), 25);
+    assert_near(nodule.volume_mm3 / (ball_mm3(20) - ball_mm3(8)), 1, 0.05);
+}
+
 TEST(marks_on_a_bare_wall_or_vessel_stay_small)
 {
     const Shape shapes[] = {wall(0), vessel(3, vec3(1, 2, 1))};
@@ -322,6 +331,7 @@ int main(void)
         cmocka_unit_test(a_part_solid_nodule_is_measured_whole_and_its_core_apart),
         cmocka_unit_test(calcium_throughout_is_calcified_and_a_speck_at_the_rim_is_not),
         cmocka_unit_test(a_seed_in_a_cavity_finds_the_outer_surface),
+        cmocka_unit_test(a_seed_in_the_wall_of_a_cavity_finds_the_whole_nodule),
         cmocka_unit_test(marks_on_a_bare_wall_or_vessel_stay_small),
         cmocka_unit_test(a_mass_is_measured_whole_from_a_small_guess_anywhere_in_it),
         cmocka_unit_test(a_mass_sunk_in_the_wall_is_unbounded_and_so_is_the_wall_behind_it),
