@@ -108,8 +108,8 @@ static double summarise(const char *name, const GArray *cases, double (*error_of
 static double agreement(const char *name, int counts[2][2])
 {
     const double neither = counts[0][0], extra = counts[0][1], missed = counts[1][0], both = counts[1][1];
-    const double kappa = 2 * (both * neither - missed * extra) /
-                         ((both + extra) * (extra + neither) + (both + missed) * (missed + neither));
+    const double kappa = 2 * (both * neither - missed * extra)
+                         / ((both + extra) * (extra + neither) + (both + missed) * (missed + neither));
     printf("%-24s kappa %.2f (both %g, readers alone %g, measurement alone %g)\n", name, kappa, both, missed, extra);
     return kappa;
 }
@@ -127,7 +127,7 @@ static bool meets_targets(const GArray *cases)
     bool met = summarise("volume, %", cases, volume_error, 100) <= MOST_VOLUME_ERROR;
     met &= summarise("long axis, mm", cases, axis_error_mm, 1) <= MOST_AXIS_ERROR_MM;
     summarise("another seed, volume, %", cases, change_with_seed, 100);
-    met &= agreement("subsolid", subsolid) >= LEAST_TYPE_KAPPA;
+    met &= !(agreement("subsolid", subsolid) < LEAST_TYPE_KAPPA); // With no subsolid case there is no kappa.
     agreement("calcified", calcified);
     puts(met ? "All targets are met." : "A target is missed.");
     return met;

@@ -45,8 +45,8 @@ static double scatter_blur(const Grid *grid, Vec3 offsets_mm[BLUR_POINTS])
     double farthest_mm = 0;
     for (int p = 0; p < BLUR_POINTS; p += 2) {
         const double radius_mm = SIGMA_WITHIN_MM * sqrt(-2 * log((p + 1.0) / BLUR_POINTS)), angle = p * 1.19998;
-        const double across_mm =
-            (fmod(p * M_SQRT1_2, 1) - 0.5) * vec3_dot(grid->step_mm[2], normal) + SIGMA_ACROSS_MM * random_normal(p + 1);
+        const double across_mm = (fmod(p * M_SQRT1_2, 1) - 0.5) * vec3_dot(grid->step_mm[2], normal)
+                                 + SIGMA_ACROSS_MM * random_normal(p + 1);
         const Vec3 within = vec3_along(vec3_scale(right, radius_mm * cos(angle)), down, radius_mm * sin(angle));
         offsets_mm[p] = vec3_along(within, normal, across_mm);
         offsets_mm[p + 1] = vec3_scale(offsets_mm[p], -1);

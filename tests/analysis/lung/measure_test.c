@@ -26,7 +26,8 @@ static Shape vessel(double diameter_mm, Vec3 direction)
 static Shape wall(double distance_mm)
 {
     const Vec3 direction = vec3_unit(vec3(3, 2, 1));
-    return (Shape){SHAPE_WALL, SHAPES_TISSUE_HU, .point_mm = vec3_scale(direction, distance_mm), .direction = direction};
+    return (Shape){SHAPE_WALL, SHAPES_TISSUE_HU, .point_mm = vec3_scale(direction, distance_mm),
+                   .direction = direction};
 }
 
 static double ball_mm3(double diameter_mm)
