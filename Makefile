@@ -15,6 +15,8 @@ all:
 	$(configure)
 	cmake --build $(BUILD)
 
+# Tests run side by side, where a thread that spins takes the core of another.
+test: export OMP_WAIT_POLICY = passive
 test:
 	.ci/install build test
 	$(configure) -DCADNODE_TESTS=ON

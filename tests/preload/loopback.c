@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int bind(int descriptor, __CONST_SOCKADDR_ARG any, socklen_t length) // NOLINT(readability-inconsistent-*)
+int bind(int descriptor, __CONST_SOCKADDR_ARG any, socklen_t length)
 {
     const struct sockaddr *address = any.__sockaddr__;
     struct sockaddr_in loopback;
