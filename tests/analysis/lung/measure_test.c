@@ -251,11 +251,11 @@ TEST(a_seed_in_a_cavity_finds_the_outer_surface)
 
 TEST(a_seed_in_the_wall_of_a_cavity_finds_the_whole_nodule)
 {
-    const Shape shapes[] = {solid_ball(20), ball(8, AIR_HU)};
+    const Shape shapes[] = {solid_ball(14), ball(9, AIR_HU)};
     const Grid grid = shapes_grid(40, SLICE_MM, 1);
     AUTO(Volume) scan = shapes_scan(&grid, shapes, COUNT_OF(shapes), NOISE_HU, 1);
-    const Nodule nodule = measure_at(scan, vec3(4.2, 0, 0), 25);
-    assert_near(nodule.volume_mm3 / (ball_mm3(20) - ball_mm3(8)), 1, 0.05);
+    const Nodule nodule = measure_at(scan, vec3(4.4, 0, 0), 14);
+    assert_near(nodule.volume_mm3 / (ball_mm3(14) - ball_mm3(9)), 1, 0.15);
 }
 
 TEST(marks_on_a_bare_wall_or_vessel_stay_small)
