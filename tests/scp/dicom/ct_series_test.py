@@ -69,10 +69,10 @@ def emptied(images):
 @pytest.mark.parametrize(
     "change",
     [
-        wrong_numbers_and_locations,
-        position_twice_at_a_seam,
+        pytest.param(wrong_numbers_and_locations, marks=pytest.mark.slow),
+        pytest.param(position_twice_at_a_seam, marks=pytest.mark.slow),
         localizer_and_dose_page,
-        derived_secondary,
+        pytest.param(derived_secondary, marks=pytest.mark.slow),
         anonymised,
         unsigned_with_an_intercept_per_slice,
         twelve_bits_under_an_overlay,
@@ -137,9 +137,9 @@ def padding_above_bone(images):
 @pytest.mark.parametrize(
     "change",
     [
-        prone,
-        feet_first,
-        on_the_side,
+        pytest.param(prone, marks=pytest.mark.slow),
+        pytest.param(feet_first, marks=pytest.mark.slow),
+        pytest.param(on_the_side, marks=pytest.mark.slow),
         tilted_gantry_with_a_wrong_tag,
         spacing_doubles_at_the_top,
         padding_above_bone,

@@ -68,7 +68,9 @@ def jpeg2000(frame, **options):
     return stream.getvalue()
 
 
-@pytest.mark.parametrize("encoder", [*DCMTK_ENCODERS, "dcmcjpeg +fs 4 -ot"])
+@pytest.mark.parametrize(
+    "encoder", [*(pytest.param(one, marks=pytest.mark.slow) for one in DCMTK_ENCODERS), "dcmcjpeg +fs 4 -ot"]
+)
 def test_enhanced_ct_in_each_syntax_of_dcmtk(cadnode, images, baseline, tmp_path, encoder):
     (plain,) = write_series(as_multi_frame(unsigned(images)), tmp_path / "plain").iterdir()
     subprocess.run([*encoder.split(), plain, tmp_path / "encoded"], check=True)
