@@ -15,7 +15,7 @@ extern "C" {
 class Link : private DcmTransportLayer
 {
   public:
-    explicit Link(const Patience &patience);
+    explicit Link(const Patience &limits);
     ~Link() override;
 
     // Reads the association request from a connected socket, which stays the caller's.

@@ -15,9 +15,9 @@ void intake_destroy(Intake *intake);
 DEFINE_AUTO(Intake, intake_destroy)
 
 // An instance is begun, written and finished. A failure on the way is reported at the finish: ERROR_INPUT if the
-// instance is at fault.
+// instance is at fault. intake_write is a ByteSink whose context is the intake.
 void intake_begin(Intake *intake);
-void intake_write(void *intake, const void *bytes, size_t count);
+void intake_write(void *context, const void *bytes, size_t count);
 bool intake_finish(Intake *intake, const char *sop_instance_uid, Error *error);
 
 // The association no longer feeds the study of its last instance, which may now become quiet.

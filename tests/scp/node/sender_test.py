@@ -1,9 +1,12 @@
 """Results reach each destination, whatever it does."""
 
+import socket
+
 import pytest
 from pydicom import uid
 
 from support.node import HANG_UP, Pacs
+from support.ports import LOOPBACK
 
 
 @pytest.fixture
@@ -42,6 +45,23 @@ def test_a_failure_is_not_a_delivery(node, pacs, scout, answer):
     pacs.answer = 0
     node.settle()
     assert sorted(pacs.uids) == sorted({dataset.SOPInstanceUID for dataset in pacs.offered})
+
+
+def test_a_silent_destination_runs_into_the_deadline_and_does_not_hold_up_a_stop(node, pacs, scout):
+    pacs.stop()
+    with socket.create_server((LOOPBACK, pacs.port)):
+        node.start(idle_seconds=1).send(scout)
+        node.wait_for(lambda: "silent for too long" in node.log)
+        node.stop()
+        node.start(idle_seconds=60).process.terminate()
+        assert node.process.wait(5) == 0
+
+
+def test_a_rejected_association_is_explained(node, pacs, scout):
+    node.settings["destinations"] = [pacs.entry(ae_title="MISTYPED")]
+    node.start().send(scout)
+    node.wait_for(lambda: "Called AE Title Not Recognized" in node.log)
+    assert [delivery["state"] for delivery in node.deliveries()] == ["pending"]
 
 
 def test_a_warning_is_a_delivery(node, pacs, scout):
