@@ -1,6 +1,14 @@
 import pytest
 
 from support.node import Node, Pacs, read_series
+from support.phantoms import write_phantom
+
+
+@pytest.fixture(scope="session")
+def tiny_phantom(cadnode, tmp_path_factory):
+    """128 x 128 x 72 voxels of a very small body, since these tests analyse it dozens of times."""
+    options = ("--scale", 0.35, "--matrix", 128, "--slice-mm", 1.4)
+    return write_phantom(cadnode, tmp_path_factory.mktemp("phantom"), *options)
 
 
 @pytest.fixture
@@ -19,9 +27,9 @@ def node(cadnode, tmp_path, pacs):
 
 
 @pytest.fixture
-def chest(small_phantom):
+def chest(tiny_phantom):
     """The data sets of a chest CT with three nodules, for the test to change."""
-    return read_series(small_phantom)
+    return read_series(tiny_phantom)
 
 
 @pytest.fixture

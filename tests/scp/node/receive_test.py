@@ -82,9 +82,9 @@ def test_a_file_and_its_name_are_synced_before_the_answer_and_nothing_else_is(no
     assert re.search(r"(RFDA+){3}$", order), order
 
 
-def test_scanners_send_at_the_same_time(node, small_phantom):
+def test_scanners_send_at_the_same_time(node, tiny_phantom):
     node.start(quiet_seconds=HOUR)
-    series = [as_new_series(read_series(small_phantom)[:5], StudyInstanceUID=f"2.25.{i % 4 + 1}") for i in range(8)]
+    series = [as_new_series(read_series(tiny_phantom)[:5], StudyInstanceUID=f"2.25.{i % 4 + 1}") for i in range(8)]
     with ThreadPoolExecutor(len(series)) as scanners:
         list(scanners.map(node.send, series))
     assert [series["instances"] for series in node.status()] == [5] * 8

@@ -57,9 +57,9 @@ def test_declined_results_outlast_their_images(node, pacs, scout):
     assert len(pacs.reports) == 1
 
 
-def test_a_deleted_study_that_comes_again_in_whole_or_in_part_gets_no_second_result(node, pacs, chest, small_phantom):
+def test_a_deleted_study_that_comes_again_in_whole_or_in_part_gets_no_second_result(node, pacs, chest, tiny_phantom):
     node.start(keep_days=0)
-    for datasets in (chest, chest, chest[20:40], as_new_series(read_series(small_phantom)[::2]), chest[:1]):
+    for datasets in (chest, chest, chest[20:40], as_new_series(read_series(tiny_phantom)[::2]), chest[:1]):
         node.send(datasets)
         wait_until_empty(node)
         assert len(pacs.reports) == 1

@@ -25,9 +25,9 @@ def assert_one_replacement(pacs):
 
 
 @pytest.fixture
-def thick(small_phantom):
-    """4 mm slices of the same study as `chest`."""
-    return as_new_series(read_series(small_phantom)[::2], SliceThickness=4, SeriesNumber=7)
+def thick(tiny_phantom):
+    """Thicker slices of the same study as `chest`."""
+    return as_new_series(read_series(tiny_phantom)[::2], SliceThickness=4, SeriesNumber=7)
 
 
 def test_a_chest_ct_gives_results_in_its_study_and_a_log_without_the_patient(node, pacs, chest):
