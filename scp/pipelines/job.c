@@ -14,7 +14,8 @@ struct Job {
     char *analysis;
     JobSettings settings;
     GPtrArray *inputs; // Of Input.
-    CtSeries *series;  // The current input, once it has been read.
+    CtFiles *files;    // The current input's headers, once they have been read.
+    CtSeries *series;  // Its pixels, likewise.
 };
 
 static void input_destroy(void *item)
@@ -41,6 +42,7 @@ void job_destroy(Job *job)
         return;
     g_free(job->analysis);
     g_ptr_array_unref(job->inputs);
+    ct_files_close(job->files);
     ct_series_destroy(job->series);
     g_free(job);
 }
@@ -125,6 +127,21 @@ static const Input *current_input(const Job *job, Error *error)
     return NULL;
 }
 
+static bool open_files(Job *job, Error *error)
+{
+    const Input *input = current_input(job, error);
+    if (input && !job->files)
+        job->files = ct_files_open(input->paths, error);
+    return job->files != NULL;
+}
+
+const CtSeries *job_series(Job *job, Error *error)
+{
+    if (!job->series && open_files(job, error))
+        job->series = ct_files_decode(job->files, error);
+    return job->series;
+}
+
 static bool is_volume_file(const Input *input)
 {
     AUTO_FREE char *name = volume_file_name(input->paths->pdata[0]);
@@ -148,19 +165,15 @@ typedef struct {
     Steps *steps;
 } Run;
 
-static bool run_on_series(Run *run, Job *job, const GPtrArray *paths, Error *error)
+static bool run_on_series(Run *run, Job *job, Error *error)
 {
-    AUTO(CtFiles) files = ct_files_open(paths, error);
-    if (!files)
+    if (!open_files(job, error))
         return false;
     if (skip_for(run->findings,
-                 analysis_refuse_series(run->analysis, ct_files_instances(files), ct_files_stack(files))))
+                 analysis_refuse_series(run->analysis, ct_files_instances(job->files), ct_files_stack(job->files))))
         return true;
-    ct_series_destroy(job->series);
-    job->series = ct_files_decode(files, error);
-    if (!job->series)
+    if (!job_series(job, error))
         return false;
-    ct_files_close(STEAL(files));
     for (guint i = 0; i < job->series->limits->len; i++)
         g_ptr_array_add(run->findings->limits, g_strdup(job->series->limits->pdata[i]));
     run->input.series = job->series;
@@ -214,7 +227,7 @@ Findings *job_analyse(Job *job, Engine *engine, Steps *steps, Error *error)
     };
     steps_begin(run.steps, "read", 0);
     const bool done = is_volume_file(input) ? run_on_volume_file(&run, input->paths->pdata[0], error)
-                                            : run_on_series(&run, job, input->paths, error);
+                                            : run_on_series(&run, job, error);
     job_record_seconds(findings, run.steps);
     if (!done && error->kind != ERROR_INPUT)
         return NULL;
@@ -264,9 +277,7 @@ bool job_render(Job *job, const Findings *findings, unsigned kinds, const char *
         const char *source = first_readable(input->paths, error);
         return source && results_write(findings, source, NULL, kinds, folder, files, error);
     }
-    if (!job->series)
-        job->series = ct_series_load(input->paths, error);
-    return job->series
+    return job_series(job, error)
            && results_write(findings, g_array_index(job->series->slices, CtSlice, 0).path, job->series, kinds, folder,
                             files, error);
 }

@@ -25,12 +25,14 @@ void job_add_input(Job *job, const char *role, const char *series_uid, const GPt
 json_t *job_manifest(const Job *job);
 Job *job_from_manifest(json_t *manifest, Error *error);
 
+// The current DICOM series, which the job owns. It is decoded once, for this call, job_analyse and job_render alike.
+const CtSeries *job_series(Job *job, Error *error);
+
 // Input that is not meant for the analysis, or cannot be analysed, gives skipped or failed findings. NULL is for a
 // fault of the machine, after which another try may work.
 Findings *job_analyse(Job *job, Engine *engine, Steps *steps, Error *error);
 
-// Renders findings of this job as results_write does. It reuses the pixels that job_analyse has read, and decodes none
-// for findings that were not analysed.
+// Renders findings of this job as results_write does. It decodes no pixels for findings that were not analysed.
 bool job_render(Job *job, const Findings *findings, unsigned kinds, const char *folder, GPtrArray *files, Error *error);
 
 // Ends the running step, and sets the findings' `seconds` from the steps so far. job_analyse does it for its own.
