@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "scp/base/text_file.h"
 #include "scp/cli/command.h"
 #include "scp/cli/progress.h"
 #include "scp/config/config.h"
@@ -78,26 +79,14 @@ static Config *configure(const Options *options, Error *error)
     return STEAL(config);
 }
 
-// A file's name may hold a terminal's escape codes.
-G_GNUC_PRINTF(2, 3) static void print_line(FILE *stream, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    for (char *letter = line; *letter; letter++)
-        if (g_ascii_iscntrl(*letter))
-            *letter = '?';
-    fprintf(stream, "%s\n", line);
-}
-
 static void print_lung(const LungFindings *lung)
 {
     for (size_t i = 0; i < lung->nodule_count; i++) {
         const Nodule *nodule = &lung->nodules[i];
-        printf("  %2zu  %-7s %5.1f mm %7.0f mm3  probability %.2f  at (%.1f, %.1f, %.1f)\n", i + 1,
-               nodule->side == SIDE_UNKNOWN ? "" : side_name(nodule->side), nodule->diameter_mm, nodule->volume_mm3,
-               nodule->probability, nodule->centre_mm.x, nodule->centre_mm.y, nodule->centre_mm.z);
+        printf("  %2zu  %-7s %-12s %5.1f mm %7.0f mm3  probability %.2f  at (%.1f, %.1f, %.1f)\n", i + 1,
+               nodule->side == SIDE_UNKNOWN ? "" : side_name(nodule->side), nodule_type_name(nodule->type),
+               nodule->diameter_mm, nodule->volume_mm3, nodule->probability, nodule->centre_mm.x, nodule->centre_mm.y,
+               nodule->centre_mm.z);
     }
     for (size_t i = 0; i < lung->opacity_count; i++) {
         const Opacity *opacity = &lung->opacities[i];
@@ -140,20 +129,13 @@ static void watch_findings(void *watcher, const Scan *scan, const Findings *find
                        findings->lung->marks[i].probability);
 }
 
-static bool write_text(const char *folder, const char *name, const char *text, Error *error)
-{
-    AUTO_FREE char *path = g_build_filename(folder, name, NULL);
-    GError *cause = NULL;
-    return g_file_set_contents(path, text, -1, &cause) || error_take(error, ERROR_SYSTEM, cause);
-}
-
 static bool write_tables(const char *folder, const Tally *tally, Error *error)
 {
     AUTO(json_t) document = json_pack("{sO}", "results", tally->entries);
     AUTO_FREE char *json = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
     AUTO_FREE char *text = g_strconcat(json, "\n", NULL);
-    return write_text(folder, "findings.json", text, error)
-           && write_text(folder, "candidates.csv", tally->candidates->str, error);
+    return text_file_write(folder, "findings.json", text, error)
+           && text_file_write(folder, "candidates.csv", tally->candidates->str, error);
 }
 
 static bool run_analyses(const Options *options, const Config *config, const GPtrArray *scans, Tally *tally,

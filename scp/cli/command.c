@@ -23,6 +23,18 @@ bool command_parse(char **arguments, const char *description, const GOptionEntry
 
 ExitStatus command_fail(const Error *error)
 {
-    fprintf(stderr, "cadnode: %s\n", error->message);
+    print_line(stderr, "cadnode: %s", error->message);
     return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_DONE;
+}
+
+void print_line(FILE *stream, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (char *letter = line; *letter; letter++)
+        if (g_ascii_iscntrl(*letter))
+            *letter = '?';
+    fprintf(stream, "%s\n", line);
 }

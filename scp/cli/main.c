@@ -4,10 +4,9 @@
 #include "scp/cli/command.h"
 #include "scp/dicom/dataset.h"
 
-extern const Command analyse_command __attribute__((weak)), check_config_command __attribute__((weak)),
-    evaluate_command __attribute__((weak)), phantom_command __attribute__((weak)), serve_command __attribute__((weak)),
-    status_command __attribute__((weak)), train_command __attribute__((weak)), retry_command __attribute__((weak)),
-    local_worker_command __attribute__((weak));
+extern const Command analyse_command, check_config_command, evaluate_command, phantom_command, serve_command,
+    status_command, retry_command, local_worker_command;
+extern const Command train_command __attribute__((weak));
 
 static const Command *const COMMANDS[] = {
     &serve_command, &status_command,   &retry_command,   &check_config_command, &analyse_command,

@@ -3,7 +3,7 @@
 #include "analysis/phantom/phantom.h"
 #include "scp/cli/command.h"
 #include "scp/dicom/ct_write.h"
-#include "scp/dicom/ct_write_tags.h"
+#include "scp/dicom/tags.h"
 #include "scp/files/luna_table.h"
 #include "scp/files/volume_file.h"
 

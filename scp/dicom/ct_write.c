@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "scp/dicom/ct_write_tags.h"
+#include "scp/dicom/tags.h"
 #include "scp/dicom/uid.h"
 
 // The CT Image IOD (PS3.3 A.3). An empty value is one that must be present even when it is unknown.

@@ -1,17 +1,11 @@
 #include "scp/evaluation/outputs.h"
 
+#include "scp/base/text_file.h"
 #include "scp/evaluation/listings.h"
 #include "scp/evaluation/plot.h"
 #include "scp/evaluation/summary.h"
 
 static const char *const PLOT_NAMES[SCORE_KINDS] = {[SCORE_LUNA16] = "froc.png", [SCORE_POOLED] = "froc-pooled.png"};
-
-static bool write_text(const char *folder, const char *name, const char *text, Error *error)
-{
-    AUTO_FREE char *path = g_build_filename(folder, name, NULL);
-    GError *cause = NULL;
-    return g_file_set_contents(path, text, -1, &cause) || error_take(error, ERROR_SYSTEM, cause);
-}
 
 bool outputs_write(const GPtrArray *scores, const char *folder, Error *error)
 {
@@ -25,9 +19,9 @@ bool outputs_write(const GPtrArray *scores, const char *folder, Error *error)
     AUTO_FREE char *json = json_dumps(summary, JSON_INDENT(2));
     AUTO(GString) nodules = listing_of_nodules(scores);
     AUTO(GString) false_marks = listing_of_false_marks(scores);
-    return write_text(folder, "scores.json", json, error)
-           && write_text(folder, "nodule-outcomes.csv", nodules->str, error)
-           && write_text(folder, "false-marks.csv", false_marks->str, error);
+    return text_file_write(folder, "scores.json", json, error)
+           && text_file_write(folder, "nodule-outcomes.csv", nodules->str, error)
+           && text_file_write(folder, "false-marks.csv", false_marks->str, error);
 }
 
 bool outputs_write_marks(const GArray *marks, const char *folder, const char *name, Error *error)
@@ -37,5 +31,5 @@ bool outputs_write_marks(const GArray *marks, const char *folder, const char *na
         const LunaRow *mark = &g_array_index(marks, LunaRow, i);
         luna_marks_add(table, mark->series_uid, mark->centre_mm, mark->value);
     }
-    return write_text(folder, name, table->str, error);
+    return text_file_write(folder, name, table->str, error);
 }

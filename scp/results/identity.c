@@ -2,7 +2,7 @@
 
 #include "scp/base/base.h"
 #include "scp/dicom/dataset_edit.h"
-#include "scp/results/tags.h"
+#include "scp/dicom/tags.h"
 
 // PS3.5 6.2. Any of them may be empty.
 #define DATE_FORM "^$|^[12][0-9]{3}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$"

@@ -2,7 +2,7 @@
 
 #include "scp/results/mask_json.h"
 
-typedef enum { KIND_BOOL, KIND_FLAGS, KIND_NUMBER, KIND_POINT, KIND_LINE, KIND_SIDE, KIND_MASK } Kind;
+typedef enum { KIND_BOOL, KIND_FLAGS, KIND_NUMBER, KIND_POINT, KIND_LINE, KIND_SIDE, KIND_TYPE, KIND_MASK } Kind;
 
 enum {
     IN_ENTRY = 1, // Also shown in findings.json.
@@ -39,12 +39,21 @@ static const Member MARK[] = {
 };
 
 static const Member NODULE[] = {
-    MEMBER(Nodule, centre_mm, KIND_POINT, IN_ENTRY),     MEMBER(Nodule, side, KIND_SIDE, IN_ENTRY),
-    MEMBER(Nodule, probability, KIND_NUMBER, IN_ENTRY),  MEMBER(Nodule, diameter_mm, KIND_NUMBER, IN_ENTRY),
-    MEMBER(Nodule, long_axis_mm, KIND_NUMBER, IN_ENTRY), MEMBER(Nodule, short_axis_mm, KIND_NUMBER, IN_ENTRY),
-    MEMBER(Nodule, volume_mm3, KIND_NUMBER, IN_ENTRY),   MEMBER(Nodule, mean_hu, KIND_NUMBER, IN_ENTRY),
-    MEMBER(Nodule, long_axis_ends_mm, KIND_LINE, 0),     MEMBER(Nodule, short_axis_ends_mm, KIND_LINE, 0),
-    MEMBER(Nodule, mask, KIND_MASK, OPTIONAL),           {0},
+    MEMBER(Nodule, centre_mm, KIND_POINT, IN_ENTRY),
+    MEMBER(Nodule, side, KIND_SIDE, IN_ENTRY),
+    MEMBER(Nodule, probability, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, diameter_mm, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, long_axis_mm, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, short_axis_mm, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, volume_mm3, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, mean_hu, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, type, KIND_TYPE, IN_ENTRY),
+    MEMBER(Nodule, core_diameter_mm, KIND_NUMBER, IN_ENTRY),
+    MEMBER(Nodule, calcified, KIND_BOOL, IN_ENTRY),
+    MEMBER(Nodule, long_axis_ends_mm, KIND_LINE, 0),
+    MEMBER(Nodule, short_axis_ends_mm, KIND_LINE, 0),
+    MEMBER(Nodule, mask, KIND_MASK, OPTIONAL),
+    {0},
 };
 
 static const Member OPACITY[] = {
@@ -54,10 +63,17 @@ static const Member OPACITY[] = {
 };
 
 static const char *const SIDE_NAMES[] = {[SIDE_UNKNOWN] = "unknown", [SIDE_RIGHT] = "right", [SIDE_LEFT] = "left"};
+static const char *const TYPE_NAMES[] = {
+    [NODULE_SOLID] = "solid", [NODULE_PART_SOLID] = "part-solid", [NODULE_GROUND_GLASS] = "ground-glass"};
 
 const char *side_name(Side side)
 {
     return SIDE_NAMES[side];
+}
+
+const char *nodule_type_name(NoduleType type)
+{
+    return TYPE_NAMES[type];
 }
 
 static double rounded(double number)
@@ -81,6 +97,8 @@ static json_t *value_to_json(const void *value, Kind kind, bool entry)
         return json_pack("[oo]", point_to_json(points[0]), point_to_json(points[1]));
     case KIND_SIDE:
         return json_string(side_name(*(const Side *)value));
+    case KIND_TYPE:
+        return json_string(nodule_type_name(*(const NoduleType *)value));
     case KIND_MASK:
         return *(Volume *const *)value ? mask_to_json(*(Volume *const *)value) : NULL;
     }
@@ -126,10 +144,11 @@ json_t *lung_to_json(const LungFindings *lung)
     return json;
 }
 
-static bool side_from_json(json_t *json, Side *side)
+// Sets an enumeration to the place of its name.
+static bool choice_from_json(json_t *json, const char *const *names, unsigned count, unsigned *choice)
 {
-    for (*side = 0; *side < COUNT_OF(SIDE_NAMES); (*side)++)
-        if (g_strcmp0(json_string_value(json), SIDE_NAMES[*side]) == 0)
+    for (*choice = 0; *choice < count; (*choice)++)
+        if (g_strcmp0(json_string_value(json), names[*choice]) == 0)
             return true;
     return false;
 }
@@ -156,7 +175,10 @@ static bool value_from_json(json_t *json, Kind kind, void *value, Error *error)
         ok = point_from_json(json_array_get(json, 0), points) && point_from_json(json_array_get(json, 1), points + 1);
         break;
     case KIND_SIDE:
-        ok = side_from_json(json, value);
+        ok = choice_from_json(json, SIDE_NAMES, COUNT_OF(SIDE_NAMES), value);
+        break;
+    case KIND_TYPE:
+        ok = choice_from_json(json, TYPE_NAMES, COUNT_OF(TYPE_NAMES), value);
         break;
     case KIND_MASK:
         *(Volume **)value = mask_from_json(json, error);

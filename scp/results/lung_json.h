@@ -7,6 +7,9 @@
 // "right", "left" or "unknown".
 const char *side_name(Side side);
 
+// "solid", "part-solid" or "ground-glass".
+const char *nodule_type_name(NoduleType type);
+
 // The members that an entry of findings.json gets: "nodules" and "opacities", rounded for people.
 json_t *lung_entry(const LungFindings *lung);
 

@@ -1,8 +1,8 @@
 #include "scp/results/object.h"
 
+#include "scp/dicom/tags.h"
 #include "scp/dicom/uid.h"
 #include "scp/results/identity.h"
-#include "scp/results/tags.h"
 
 // High, so that a viewer lists results after the scanner's series.
 enum { FIRST_SERIES_NUMBER = 9001, LONG_STRING_CHARACTERS = 64 };

@@ -1,7 +1,7 @@
 #include "scp/results/subject.h"
 
+#include "scp/dicom/tags.h"
 #include "scp/results/identity.h"
-#include "scp/results/tags.h"
 
 DEFINE_AUTO(GTimeZone, g_time_zone_unref)
 

@@ -59,6 +59,8 @@ class Ball:
 
     offset_mm: tuple
     radius_mm: float
+    type: str = "solid"
+    calcified: bool = False
 
     @property
     def centre_mm(self):
@@ -132,6 +134,9 @@ def _nodule(ball, orientation):
         "short_axis_mm": 2 * radius - 0.2,
         "volume_mm3": 4 / 3 * np.pi * radius**3,
         "mean_hu": -35.2,
+        "type": ball.type,
+        "core_diameter_mm": {"solid": 2 * radius - 0.1, "part-solid": radius, "ground-glass": 0}[ball.type],
+        "calcified": ball.calcified,
         "long_axis_ends_mm": [(centre + sign * radius * across).tolist() for sign in (-1, 1)],
         "short_axis_ends_mm": [(centre + sign * (radius - 0.1) * down).tolist() for sign in (-1, 1)],
         "mask": {

@@ -1,8 +1,8 @@
 #include "scp/results/pictures/capture.h"
 
+#include "scp/dicom/tags.h"
 #include "scp/results/object.h"
 #include "scp/results/pictures/pages.h"
-#include "scp/results/tags.h"
 
 #define SECONDARY_CAPTURE "1.2.840.10008.5.1.4.1.1.7"
 

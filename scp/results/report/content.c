@@ -1,7 +1,7 @@
 #include "scp/results/report/content.h"
 
+#include "scp/dicom/tags.h"
 #include "scp/results/object.h"
-#include "scp/results/tags.h"
 
 static const char *const RELATION_NAMES[] = {[CONTAINS] = "CONTAINS",
                                              [HAS_OBS_CONTEXT] = "HAS OBS CONTEXT",

@@ -1,10 +1,10 @@
 #include "scp/results/report/report.h"
 
 #include "analysis/core/outline.h"
+#include "scp/dicom/tags.h"
 #include "scp/dicom/uid.h"
 #include "scp/results/object.h"
 #include "scp/results/report/codes.h"
-#include "scp/results/tags.h"
 
 #define COMPREHENSIVE_SR "1.2.840.10008.5.1.4.1.1.88.33"
 
