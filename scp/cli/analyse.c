@@ -101,13 +101,13 @@ static void print_findings(const Scan *scan, const Findings *findings, const cha
     const char *description = scan->instances ? ((const Instance *)scan->instances->pdata[0])->series_description : "";
     AUTO_FREE char *name = *description ? g_strdup_printf("%s (%s)", scan->series_uid, description) : NULL;
     AUTO_FREE char *headline = findings_headline(findings);
-    print_line(stdout, "%s: %s", name ? name : scan->series_uid, headline);
+    command_print(stdout, "%s: %s", name ? name : scan->series_uid, headline);
     if (findings->lung)
         print_lung(findings->lung);
     for (guint i = 0; i < findings->limits->len; i++)
         printf("  %s\n", (const char *)findings->limits->pdata[i]);
     if (results)
-        print_line(stdout, "  Report and pictures: %s", results);
+        command_print(stdout, "  Report and pictures: %s", results);
     fflush(stdout);
 }
 
@@ -169,9 +169,9 @@ static bool run_analyses(const Options *options, const Config *config, const GPt
 static void print_problems(const GPtrArray *strays, const GPtrArray *unreadable)
 {
     for (guint i = 0; i < unreadable->len; i++)
-        print_line(stderr, "cadnode: %s", (const char *)unreadable->pdata[i]);
+        command_print(stderr, "cadnode: %s", (const char *)unreadable->pdata[i]);
     for (guint i = 0; i < MIN(strays->len, STRAYS_LISTED); i++)
-        print_line(stderr, "Ignored: %s", (const char *)strays->pdata[i]);
+        command_print(stderr, "Ignored: %s", (const char *)strays->pdata[i]);
     if (strays->len > STRAYS_LISTED)
         fprintf(stderr, "Ignored: %u more such files\n", strays->len - STRAYS_LISTED);
 }

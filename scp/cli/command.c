@@ -23,11 +23,11 @@ bool command_parse(char **arguments, const char *description, const GOptionEntry
 
 ExitStatus command_fail(const Error *error)
 {
-    print_line(stderr, "cadnode: %s", error->message);
+    command_print(stderr, "cadnode: %s", error->message);
     return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_NOT_DONE;
 }
 
-void print_line(FILE *stream, const char *format, ...)
+void command_print(FILE *stream, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

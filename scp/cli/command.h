@@ -19,4 +19,4 @@ bool command_parse(char **arguments, const char *description, const GOptionEntry
 ExitStatus command_fail(const Error *error);
 
 // Prints one line, with "?" for each control character: a file's name may hold a terminal's escape codes.
-G_GNUC_PRINTF(2, 3) void print_line(FILE *stream, const char *format, ...);
+G_GNUC_PRINTF(2, 3) void command_print(FILE *stream, const char *format, ...);

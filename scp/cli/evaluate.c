@@ -151,9 +151,9 @@ static Marking *mark(Evaluation *run, const MarkingRequest *request, const char 
     if (!marking)
         return NULL;
     for (size_t i = 0; i < marking->passed_over->len; i++)
-        print_line(stderr, "Left out: %s", (char *)marking->passed_over->pdata[i]);
+        command_print(stderr, "Left out: %s", (char *)marking->passed_over->pdata[i]);
     for (size_t i = 0; i < marking->failures->len; i++)
-        print_line(stderr, "cadnode: %s", (char *)marking->failures->pdata[i]);
+        command_print(stderr, "cadnode: %s", (char *)marking->failures->pdata[i]);
     run->failures += marking->failures->len;
     return !run->out || outputs_write_marks(marking->marks, run->out, file_name, error) ? STEAL(marking) : NULL;
 }
@@ -197,7 +197,7 @@ static bool report(const Evaluation *run, Error *error)
         return true;
     if (!outputs_write(scores, run->out, error))
         return false;
-    print_line(stdout, "The plot and the listings are in %s", run->out);
+    command_print(stdout, "The plot and the listings are in %s", run->out);
     return true;
 }
 
