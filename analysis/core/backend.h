@@ -36,7 +36,7 @@ typedef struct {
     // Labels the voxels that have `bit`, and the others -1. Finds each Component of at least `least_voxels`.
     bool (*label)(const Backend *, const Volume *mask, uint8_t bit, uint8_t flag, int least_voxels, Volume *labels,
                   Found *components, Error *);
-    // Sets `bit` in the voxels that have one of the labels.
+    // Sets `bit` in the voxels that have one of the labels, and clears it in the others.
     bool (*select_labels)(const Backend *, const Volume *labels, const int32_t *wanted, int count, uint8_t bit,
                           Volume *mask, Error *);
     // Finds each Peak of at least `least`.

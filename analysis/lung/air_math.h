@@ -16,20 +16,23 @@ enum {
     // Until the lungs are found, the bits for their shape serve otherwise.
     MASK_TISSUE = MASK_INTERIOR,
     MASK_BODY = MASK_RIM,
+    MASK_THIN = MASK_LUNG,     // Below THIN_BELOW_HU.
     MASK_WALLED = MASK_SEARCH, // Air with body on both sides, along its row or its column.
     MASK_CAVITY = MASK_RIM,    // The cores of the air spaces in the body.
 };
 
-// The paper's -600 loses dependent lung and scans in expiration. Its lower bound is dropped: air reads below -1000.
+// The paper's threshold, -600, keeps the diaphragm whole between lung and bowel, and so chooses the cores. They grow
+// into denser air, or dependent lung would be lost. Its lower bound is dropped: air reads below -1000.
 #define AERATED_BELOW_HU (-500.0F)
+#define THIN_BELOW_HU (-600.0F)
 #define GAS_BELOW_HU (-950.0F)
 #define OPEN_AIR_BELOW_HU (-930.0F)
 #define TISSUE_ABOVE_HU (-300.0F)
 
 SHARED_INLINE uint8_t density_bits(float hu)
 {
-    const int aerated =
-        MASK_AIR | (hu > GAS_BELOW_HU ? MASK_PARENCHYMA : 0) | (hu < OPEN_AIR_BELOW_HU ? MASK_OUTSIDE : 0);
+    const int aerated = MASK_AIR | (hu < THIN_BELOW_HU ? MASK_THIN : 0) | (hu > GAS_BELOW_HU ? MASK_PARENCHYMA : 0)
+                        | (hu < OPEN_AIR_BELOW_HU ? MASK_OUTSIDE : 0);
     return (uint8_t)(hu < AERATED_BELOW_HU ? aerated : hu > TISSUE_ABOVE_HU ? MASK_TISSUE : 0);
 }
 
@@ -68,6 +71,6 @@ SHARED_INLINE uint8_t enclosed_bits(uint8_t bits, int x, int y, AirLine row, Air
         ((x >= row.walled_first) & (x <= row.walled_last)) | ((y >= column.walled_first) & (y <= column.walled_last));
     const int hidden =
         (x >= row.hidden_first) & (x <= row.hidden_last) & (y >= column.hidden_first) & (y <= column.hidden_last);
-    const int inside = (bits & (MASK_AIR | MASK_PARENCHYMA)) | (walled ? MASK_WALLED : 0);
+    const int inside = (bits & (MASK_AIR | MASK_PARENCHYMA | MASK_THIN)) | (walled ? MASK_WALLED : 0);
     return (uint8_t)(!(bits & MASK_AIR) ? 0 : hidden ? inside : MASK_OUTSIDE);
 }

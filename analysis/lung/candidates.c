@@ -8,15 +8,13 @@
 // Six scales, each 1.5 times the last. With sigma a quarter of the diameter they span 4 to 30 mm, and the scanner's
 // blur makes a 3 mm nodule look like 4. The upper three run at half the resolution, for a sixteenth of the work.
 enum { OCTAVE_SCALES = 3 };
-static const double FINE_SIGMAS_MM[OCTAVE_SCALES] = {1, 1.5, 2.25};
-static const double COARSE_SIGMAS_MM[OCTAVE_SCALES] = {3.375, 5.0625, 7.59375};
+static const double SIGMAS_MM[TILE_LEVELS][OCTAVE_SCALES] = {{1, 1.5, 2.25}, {3.375, 5.0625, 7.59375}};
 static const double DIAMETER_PER_SIGMA = 4;
-static const double HALVING_SIGMA_MM = 1;
 static const double VOTE_SIGMA_MM = 1.5;
 
-// A solid ball in the lung answers about 250 HU, and a flat wall gets about one vote per voxel.
-static const float DOT_LEAST_HU = 15;
-static const float VOTES_LEAST = 1.5F;
+// A solid ball in the lung answers about 250 HU, and ground glass a tenth of that. Noise answers the fine scales most.
+// A flat wall gets about one vote per voxel.
+static const float DOT_LEAST_HU[TILE_LEVELS] = {8, 4}, VOTES_LEAST = 1.5F;
 
 void candidates_destroy(Candidates *candidates)
 {
@@ -67,30 +65,21 @@ static bool add_peaks(const Proposal *proposal, const Volume *response, float le
     return true;
 }
 
-static bool propose_dots(const Proposal *proposal, const Volume *scan, const double *sigmas_mm, double blurred_mm,
-                         Error *error)
+static bool propose_dots(const Proposal *proposal, int level, Error *error)
 {
-    const double voxel_mm = scan->grid.step_mm[0].x;
+    const Volume *scan = proposal->tile->levels[level];
+    const double voxel_mm = scan->grid.step_mm[0].x, blurred_mm = level ? TILE_HALVING_SIGMA_MM : 0;
     double sigmas[OCTAVE_SCALES];
     for (int i = 0; i < OCTAVE_SCALES; i++)
-        sigmas[i] = sigmas_mm[i] / voxel_mm;
+        sigmas[i] = SIGMAS_MM[level][i] / voxel_mm;
     AUTO(Volume) response = dots_enhance(proposal->backend, scan, sigmas, OCTAVE_SCALES, blurred_mm / voxel_mm, error);
-    return response && add_peaks(proposal, response, DOT_LEAST_HU, sigmas_mm, error);
-}
-
-static bool propose_internal(const Proposal *proposal, Error *error)
-{
-    const Volume *scan = proposal->tile->scan;
-    if (!propose_dots(proposal, scan, FINE_SIGMAS_MM, 0, error))
-        return false;
-    AUTO(Volume) half = volume_halve(proposal->backend, scan, HALVING_SIGMA_MM / SEARCH_VOXEL_MM, error);
-    return half && propose_dots(proposal, half, COARSE_SIGMAS_MM, HALVING_SIGMA_MM, error);
+    return response && add_peaks(proposal, response, DOT_LEAST_HU[level], SIGMAS_MM[level], error);
 }
 
 static bool propose_pleural(const Proposal *proposal, Error *error)
 {
     const Backend *backend = proposal->backend;
-    const Volume *scan = proposal->tile->scan, *mask = proposal->lungs->mask;
+    const Volume *scan = proposal->tile->levels[0], *mask = proposal->lungs->mask;
     AUTO(Volume) votes = volume_create(backend, &scan->grid, VOXEL_F32, error);
     if (!votes
         || !backend->lung->vote_normals(backend, scan, mask, grid_nearest(&mask->grid, scan->grid.origin_mm), votes,
@@ -105,7 +94,7 @@ bool candidates_propose(const Backend *backend, const Tile *tile, const Lungs *l
 {
     const Proposal proposal = {backend, tile, lungs, candidates};
     steps_begin(steps, "dots", 0.25);
-    if (!propose_internal(&proposal, error))
+    if (!propose_dots(&proposal, 0, error) || !propose_dots(&proposal, 1, error))
         return false;
     steps_begin(steps, "pleura", 0.6);
     return propose_pleural(&proposal, error);

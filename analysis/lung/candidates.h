@@ -16,6 +16,8 @@ typedef struct {
     float guess_mm; // A rough diameter.
     float strength; // The dot response in HU, or the density of votes.
     float voxel_score;
+    float screen_score, judge_score; // The networks' log-odds.
+    bool judged;                     // If not, judge_score is unset.
     double probability;
 } Candidate;
 
@@ -27,11 +29,16 @@ typedef struct {
 void candidates_destroy(Candidates *candidates);
 DEFINE_AUTO(Candidates, candidates_destroy)
 
-// A slab of the lungs' box, at SEARCH_VOXEL_MM, in the back end's memory.
+enum { TILE_LEVELS = 2 };
+
+// A slab of the lungs' box in the back end's memory: at SEARCH_VOXEL_MM, and smoothed by TILE_HALVING_SIGMA_MM at half
+// that resolution.
 typedef struct {
-    const Volume *scan;
-    int own_first, own_end; // Its own slices. The others overlap its neighbours.
+    const Volume *levels[TILE_LEVELS];
+    int own_first, own_end; // Its own slices of the first level. The others overlap its neighbours.
 } Tile;
+
+#define TILE_HALVING_SIGMA_MM 1.0
 
 // How many slices of overlap make a tile's candidates those of the whole.
 enum { TILE_OVERLAP_SLICES = 36 };

@@ -21,7 +21,7 @@ double candidate_probability(const Candidate *candidate, const Calibration *cali
     return 1 / (1 + exp(-linear_score(calibration->weights, calibration->bias, inputs, CALIBRATION_INPUTS)));
 }
 
-bool candidates_classify(const Backend *backend, const LungModel *model, const Volume *tile, Candidate *candidates,
+bool candidates_classify(const Backend *backend, const LungModel *model, const Tile *tile, Candidate *candidates,
                          size_t count, Error *error)
 {
     AUTO_FREE Int3 *sites = allocate(count, sizeof *sites, error);
@@ -31,9 +31,9 @@ bool candidates_classify(const Backend *backend, const LungModel *model, const V
     for (size_t first = 0, end = 0; first < count; first = end) {
         const CandidateKind kind = candidates[first].kind;
         for (; end < count && candidates[end].kind == kind; end++)
-            sites[end] = grid_nearest(&tile->grid, candidates[end].centre_mm);
-        if (!backend->lung->score_regions(backend, tile, sites + first, (int)(end - first), &model->classifiers[kind],
-                                          scores + first, error))
+            sites[end] = grid_nearest(&tile->levels[0]->grid, candidates[end].centre_mm);
+        if (!backend->lung->score_regions(backend, tile->levels[0], sites + first, (int)(end - first),
+                                          &model->classifiers[kind], scores + first, error))
             return false;
     }
     for (size_t i = 0; i < count; i++) {

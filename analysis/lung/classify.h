@@ -4,7 +4,7 @@
 #include "analysis/lung/model.h"
 
 // `candidates` lie in `tile`, those of one kind together.
-bool candidates_classify(const Backend *backend, const LungModel *model, const Volume *tile, Candidate *candidates,
+bool candidates_classify(const Backend *backend, const LungModel *model, const Tile *tile, Candidate *candidates,
                          size_t count, Error *error);
 
 // What the calibration weighs, for a candidate that has its voxel score.

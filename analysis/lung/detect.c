@@ -4,7 +4,7 @@
 #include "analysis/lung/report.h"
 #include "analysis/lung/search.h"
 
-static bool classify_tile(void *model, const Backend *backend, const Volume *tile, Candidate *candidates, size_t count,
+static bool classify_tile(void *model, const Backend *backend, const Tile *tile, Candidate *candidates, size_t count,
                           Error *error)
 {
     return candidates_classify(backend, model, tile, candidates, count, error);

@@ -7,7 +7,7 @@ static const double EXTENT_LEAST_MM = 16, EXTENT_MOST_MM = 2500;
 static const double BOX_MOST_LITRES = 1500;
 
 enum {
-    CONTEXT_MASK_VOXELS = 8,   // Around the searched box, for the filters and the classifiers to see.
+    CONTEXT_MASK_VOXELS = 9,   // Around the searched box, for the filters and the classifiers to see.
     ROW_MULTIPLE = 16,         // Rows of whole cache lines are filtered faster.
     TILE_BYTES_PER_VOXEL = 12, // The tile, a response, their halves, and room for the kernels' own buffers.
     TILE_OWN_SLICES_LEAST = 8,
@@ -71,14 +71,16 @@ static bool search_tiles(const Backend *backend, const Volume *scan, Search *sea
         const Grid grid =
             grid_part(&whole, (int[]){0, 0, first}, (int[]){whole.size[0], whole.size[1], last - first + 1});
         AUTO(Volume) voxels = volume_resample(backend, scan, &grid, error);
-        const Tile tile = {voxels, own - first, own - first + per_tile};
+        AUTO(Volume) half =
+            voxels ? volume_halve(backend, voxels, TILE_HALVING_SIGMA_MM / SEARCH_VOXEL_MM, error) : NULL;
+        const Tile tile = {{voxels, half}, own - first, own - first + per_tile};
         Candidates *found = search->candidates;
         const size_t before = found->count;
-        if (!voxels || !backend->finish(backend, error)
+        if (!half || !backend->finish(backend, error)
             || !candidates_propose(backend, &tile, search->lungs, found, steps, error))
             return false;
         steps_begin(steps, "classify", 0.7);
-        if (!visitor->visit(visitor->context, backend, voxels, found->items + before, found->count - before, error))
+        if (!visitor->visit(visitor->context, backend, &tile, found->items + before, found->count - before, error))
             return false;
     }
     return true;

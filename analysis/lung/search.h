@@ -5,7 +5,7 @@
 
 // Sees each tile with its own candidates, while its voxels are still there.
 typedef struct {
-    bool (*visit)(void *context, const Backend *backend, const Volume *tile, Candidate *candidates, size_t count,
+    bool (*visit)(void *context, const Backend *backend, const Tile *tile, Candidate *candidates, size_t count,
                   Error *error);
     void *context;
 } TileVisitor;

@@ -20,7 +20,7 @@ enum { PARTS_MOST = 4096 };
 static const PartRule BODY = {.from = MASK_TISSUE, .to = MASK_BODY, .share_of_largest = 0.2};
 
 // The table's foam is not walled in. A lung is, at least in part, even where the field of view cuts the ribs.
-static const PartRule CAVITIES = {.from = MASK_AIR, .to = MASK_CAVITY, .flag = MASK_WALLED, .flagged_share = 0.3};
+static const PartRule CAVITIES = {.from = MASK_THIN, .to = MASK_CAVITY, .flag = MASK_WALLED, .flagged_share = 0.3};
 
 // Eroding again breaks the links between lung and bowel. There is one part for both lungs, one for each, or more where
 // disease divides them. Bowel, sinuses and the trachea hold pure gas.

@@ -97,9 +97,10 @@ __global__ void select_voxels(const int32_t *__restrict__ labels, const int32_t 
     if (!thread_voxel(size, &at))
         return;
     const size_t offset = voxel_offset(size, at);
+    bool chosen = false;
     for (int i = 0; i < count; i++)
-        if (labels[offset] == wanted[i])
-            mask[offset] |= bit;
+        chosen |= labels[offset] == wanted[i];
+    mask[offset] = (mask[offset] & ~bit) | (chosen ? bit : 0);
 }
 
 } // namespace

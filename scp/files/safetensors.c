@@ -1,7 +1,6 @@
 #include "scp/files/safetensors.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "scp/files/mapped_file.h"
@@ -82,6 +81,17 @@ void tensors_set_note(Tensors *tensors, const char *key, const char *value)
     json_object_set_new(json_object_get(tensors->header, NOTES), key, json_string(value));
 }
 
+bool tensors_shape(const Tensors *tensors, const char *name, TensorShape *shape)
+{
+    const json_t *sizes = json_object_get(json_object_get(tensors->header, name), "shape");
+    if (!json_is_array(sizes) || json_array_size(sizes) > TENSOR_RANK_MOST)
+        return false;
+    *shape = (TensorShape){.rank = (int)json_array_size(sizes)};
+    for (int i = 0; i < shape->rank; i++)
+        shape->shape[i] = (int)CLAMP(json_integer_value(json_array_get(sizes, i)), 0, INT_MAX);
+    return true;
+}
+
 bool tensors_get(const Tensors *tensors, const char *name, float *values, size_t count, Error *error)
 {
     const char *type = NULL;
@@ -99,18 +109,28 @@ bool tensors_get(const Tensors *tensors, const char *name, float *values, size_t
     return true;
 }
 
-void tensors_put(Tensors *tensors, const char *name, const TensorShape *shape, const float *values)
+static void put(Tensors *tensors, const char *name, const TensorShape *shape, const char *type, json_int_t bytes,
+                const void *values)
 {
     json_t *sizes = json_array();
-    json_int_t bytes = sizeof *values;
     for (int i = 0; i < shape->rank; i++) {
         json_array_append_new(sizes, json_integer(shape->shape[i]));
         bytes *= shape->shape[i];
     }
     const json_int_t begin = (json_int_t)tensors->data->len;
     json_object_set_new(tensors->header, name,
-                        json_pack("{sssos[II]}", "dtype", "F32", "shape", sizes, "data_offsets", begin, begin + bytes));
-    g_string_append_len(tensors->data, (const char *)values, bytes);
+                        json_pack("{sssos[II]}", "dtype", type, "shape", sizes, "data_offsets", begin, begin + bytes));
+    g_string_append_len(tensors->data, values, bytes);
+}
+
+void tensors_put(Tensors *tensors, const char *name, const TensorShape *shape, const float *values)
+{
+    put(tensors, name, shape, "F32", sizeof *values, values);
+}
+
+void tensors_put_i16(Tensors *tensors, const char *name, const TensorShape *shape, const int16_t *values)
+{
+    put(tensors, name, shape, "I16", sizeof *values, values);
 }
 
 char *tensors_digest(const Tensors *tensors)

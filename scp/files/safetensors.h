@@ -1,5 +1,7 @@
-// Named arrays of 32-bit floats in the safetensors format: the length of a JSON header, the header, and the data.
+// Named arrays in the safetensors format: the length of a JSON header, the header, and the data.
 #pragma once
+
+#include <stdint.h>
 
 #include "scp/base/base.h"
 
@@ -22,9 +24,13 @@ DEFINE_AUTO(Tensors, tensors_destroy)
 const char *tensors_note(const Tensors *tensors, const char *key);
 void tensors_set_note(Tensors *tensors, const char *key, const char *value);
 
-// Copies out a tensor of exactly `count` finite values.
+// False if there is no such tensor, or its shape is beyond a TensorShape.
+bool tensors_shape(const Tensors *tensors, const char *name, TensorShape *shape);
+
+// Copies out a tensor of exactly `count` finite 32-bit floats.
 bool tensors_get(const Tensors *tensors, const char *name, float *values, size_t count, Error *error);
 void tensors_put(Tensors *tensors, const char *name, const TensorShape *shape, const float *values);
+void tensors_put_i16(Tensors *tensors, const char *name, const TensorShape *shape, const int16_t *values);
 
 // The SHA-256 of the data, in hexadecimal. The caller frees it.
 char *tensors_digest(const Tensors *tensors);

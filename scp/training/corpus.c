@@ -43,8 +43,9 @@ static const LunaRow *find_row(const GArray *rows, const char *name, bool crop)
     return NULL;
 }
 
-static void add_case(const Gathering *gathering, const Scan *scan, bool crop)
+static void add_case(const Gathering *gathering, const Scan *scan, CaseKind kind)
 {
+    const bool crop = kind == CASE_CROP;
     const LunaRow *named = find_row(gathering->nodules, scan->series_uid, crop);
     if (crop && !named)
         return;
@@ -62,6 +63,7 @@ static void add_case(const Gathering *gathering, const Scan *scan, bool crop)
 
     const bool has_id = scan->patient_id && *scan->patient_id;
     const Case added = {
+        .kind = kind,
         .scan = scan,
         .patient = named && named->patient ? named->patient
                    : has_id                ? scan->patient_id
@@ -71,8 +73,10 @@ static void add_case(const Gathering *gathering, const Scan *scan, bool crop)
     g_array_append_val(gathering->corpus->cases, added);
 }
 
-static bool add_cases(const Gathering *gathering, char *const *paths, bool crops, Error *error)
+static bool add_cases(const Gathering *gathering, char *const *paths, CaseKind kind, Error *error)
 {
+    if (!paths)
+        return true;
     AUTO(GPtrArray) strays = g_ptr_array_new_with_free_func(g_free);
     GPtrArray *scans = inventory_take(paths, strays, error);
     if (!scans)
@@ -80,10 +84,10 @@ static bool add_cases(const Gathering *gathering, char *const *paths, bool crops
     g_ptr_array_add(gathering->corpus->inventories, scans);
     const guint before = gathering->corpus->cases->len;
     for (guint i = 0; i < scans->len; i++)
-        add_case(gathering, scans->pdata[i], crops);
+        add_case(gathering, scans->pdata[i], kind);
     if (gathering->corpus->cases->len > before)
         return true;
-    if (crops)
+    if (kind == CASE_CROP)
         return FAIL(error, ERROR_INPUT, "%s holds no crop that the nodule table's column \"cube\" names", paths[0]);
     return FAIL(error, ERROR_INPUT, "%s holds no DICOM series, MetaImage or NIfTI file", paths[0]);
 }
@@ -97,7 +101,7 @@ static bool deal_folds(GArray *cases, int folds, Error *error)
         Case *dealt = &g_array_index(cases, Case, i);
         if (!g_hash_table_contains(turns, dealt->patient)) {
             g_hash_table_insert(turns, (char *)dealt->patient, GUINT_TO_POINTER(g_hash_table_size(turns)));
-            with_whole_scan += !dealt->truth.crop;
+            with_whole_scan += dealt->kind == CASE_WHOLE;
         }
         dealt->fold = GPOINTER_TO_INT(g_hash_table_lookup(turns, dealt->patient)) % folds;
     }
@@ -118,8 +122,9 @@ Corpus *corpus_open(const CorpusRequest *request, Error *error)
     gathering.ignored =
         keep(corpus, request->ignored_path ? luna_table_read(request->ignored_path, "diameter_mm", error)
                                            : luna_table_create());
-    const bool opened = gathering.ignored && add_cases(&gathering, request->scan_paths, false, error)
-                        && (!request->crop_paths || add_cases(&gathering, request->crop_paths, true, error))
+    const bool opened = gathering.ignored && add_cases(&gathering, request->scan_paths, CASE_WHOLE, error)
+                        && add_cases(&gathering, request->crop_paths, CASE_CROP, error)
+                        && add_cases(&gathering, request->unlabelled_paths, CASE_UNLABELLED, error)
                         && deal_folds(corpus->cases, request->folds, error);
     return opened ? STEAL(corpus) : NULL;
 }

@@ -5,12 +5,17 @@
 #include "scp/pipelines/inventory.h"
 
 typedef struct {
-    char *const *scan_paths, *const *crop_paths; // The second may be NULL.
-    const char *nodules_path, *ignored_path;     // The second may be NULL.
+    char *const *scan_paths;
+    char *const *crop_paths, *const *unlabelled_paths; // Either may be NULL.
+    const char *nodules_path, *ignored_path;           // The second may be NULL.
     int folds;
 } CorpusRequest;
 
+// An unlabelled scan may hold nodules that no table names. It teaches the networks normal anatomy, and nothing else.
+typedef enum { CASE_WHOLE, CASE_CROP, CASE_UNLABELLED } CaseKind;
+
 typedef struct {
+    CaseKind kind;
     const Scan *scan;
     const char *patient;
     int fold;
@@ -18,7 +23,7 @@ typedef struct {
 } Case;
 
 typedef struct {
-    GArray *cases;                   // Of Case: the whole scans, then the crops that the table names.
+    GArray *cases;                   // Of Case: in the order of their kinds. Of crops, those that the table names.
     GPtrArray *arrays, *inventories; // What the cases point into.
 } Corpus;
 

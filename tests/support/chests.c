@@ -18,7 +18,7 @@ Volume *test_chest(void)
     return chest;
 }
 
-static bool classify(UNUSED void *context, const Backend *backend, const Volume *tile, Candidate *candidates,
+static bool classify(UNUSED void *context, const Backend *backend, const Tile *tile, Candidate *candidates,
                      size_t count, Error *error)
 {
     LungModel model = {0};

@@ -143,6 +143,8 @@ VECTORISED static void select_in_slice(const void *context, int z, UNUSED void *
     const size_t area = (size_t)job.mask->grid.size[0] * job.mask->grid.size[1];
     const int32_t *restrict labels = job.labels->i32 + area * z;
     uint8_t *restrict bits = job.mask->u8 + area * z;
+    for (size_t i = 0; i < area; i++)
+        bits[i] &= ~job.bit;
     for (int w = 0; w < job.count; w++) {
         const int32_t wanted = job.wanted[w];
         for (size_t i = 0; i < area; i++)

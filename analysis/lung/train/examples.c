@@ -2,31 +2,7 @@
 
 #include "analysis/lung/region.h"
 
-// A candidate this near to a finding sees it in its region, and is no example of normal lung.
-static const double NORMAL_BEYOND_MM = 4;
-
 enum { VOXELS_PER_NODULE = 6, VOXELS_PER_NORMAL = 1 };
-
-static bool any_within(const FrocAnnotation *findings, size_t count, Vec3 position_mm, double margin_mm)
-{
-    for (size_t i = 0; i < count; i++) {
-        const double distance_mm = vec3_distance(position_mm, findings[i].centre_mm);
-        const Vec3 nearer_mm = vec3_along(findings[i].centre_mm, vec3(1, 0, 0), fmax(0, distance_mm - margin_mm));
-        if (froc_covers(&findings[i], nearer_mm))
-            return true;
-    }
-    return false;
-}
-
-static Label label_of(const ScanTruth *truth, Vec3 position_mm)
-{
-    if (any_within(truth->nodules, truth->nodule_count, position_mm, 0))
-        return LABEL_NODULE;
-    if (any_within(truth->nodules, truth->nodule_count, position_mm, NORMAL_BEYOND_MM)
-        || any_within(truth->ignored, truth->ignored_count, position_mm, NORMAL_BEYOND_MM))
-        return LABEL_UNSURE;
-    return LABEL_NORMAL;
-}
 
 static void describe(const Region *region, Example *example, Examples *examples)
 {
@@ -61,18 +37,19 @@ static void average_features(const void *context, int index, void *scratch)
     }
 }
 
-static bool collect_tile(void *context, UNUSED const Backend *backend, const Volume *tile, Candidate *candidates,
+static bool collect_tile(void *context, UNUSED const Backend *backend, const Tile *tile, Candidate *candidates,
                          size_t count, Error *error)
 {
     Examples *examples = context;
-    AUTO(Volume) host = volume_bring(NULL, tile, error);
+    AUTO(Volume) host = volume_bring(NULL, tile->levels[0], error);
     AUTO_FREE Region *region = allocate(1, sizeof *region, error);
     if (!host || !region || !GROW(examples->items, examples->count + count, error))
         return false;
     Example *items = examples->items + examples->count;
     examples->count += count;
     for (size_t i = 0; i < count; i++) {
-        items[i] = (Example){.candidate = candidates[i], .label = label_of(&examples->truth, candidates[i].centre_mm)};
+        items[i] =
+            (Example){.candidate = candidates[i], .label = truth_label(&examples->truth, candidates[i].centre_mm)};
         if (!GROW(examples->voxels, examples->voxel_count + VOXELS_PER_NODULE, error))
             return false;
         region_cut(host, grid_nearest(&host->grid, candidates[i].centre_mm), region);

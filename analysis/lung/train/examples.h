@@ -2,10 +2,8 @@
 #pragma once
 
 #include "analysis/lung/feature_math.h"
-#include "analysis/lung/froc.h"
 #include "analysis/lung/search.h"
-
-typedef enum { LABEL_NORMAL, LABEL_NODULE, LABEL_UNSURE } Label;
+#include "analysis/lung/train/truth.h"
 
 typedef struct {
     Candidate candidate;
@@ -19,16 +17,6 @@ typedef struct {
     bool positive;
     float features[VOXEL_FEATURES];
 } VoxelExample;
-
-// The annotations' `scan` is unused.
-typedef struct {
-    bool crop;
-    const FrocAnnotation *nodules; // Those that this scan or crop is to find.
-    size_t nodule_count;
-    const FrocAnnotation
-        *ignored; // Findings that are neither nodule nor normal; in a crop, the scan's other nodules too.
-    size_t ignored_count;
-} ScanTruth;
 
 typedef struct {
     ScanTruth truth; // Its arrays stay the caller's.
