@@ -1,5 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_library(LIBLINEAR linear REQUIRED)
+find_library(ONEDNN dnnl REQUIRED)
 
 # Kernels vectorise only when square roots need not set errno and comparisons need not trap, and when GCC does not fuse
 # their loops over filter taps.
@@ -8,4 +9,4 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     add_compile_options(--param=unroll-jam-max-unroll=0)
 endif()
 
-add_folder_library(analysis . OpenMP::OpenMP_C ${LIBLINEAR} ${CMAKE_DL_LIBS} m)
+add_folder_library(analysis . OpenMP::OpenMP_C ${LIBLINEAR} ${ONEDNN} ${CMAKE_DL_LIBS} m)

@@ -9,10 +9,12 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
 endif()
 enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
 
 # The module holds the CUDA runtime, which looks for the driver only when it is first called.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cu)
 add_library(cadnode-cuda MODULE ${sources} ../analysis/core/error.c)
+target_link_libraries(cadnode-cuda PRIVATE CUDA::cublas)
 set_target_properties(cadnode-cuda PROPERTIES
     CUDA_STANDARD 17
     CUDA_RUNTIME_LIBRARY Static

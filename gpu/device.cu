@@ -16,6 +16,21 @@ bool cuda_ok(cudaError_t status, const char *doing, Error *error)
     return FAIL(error, ERROR_DEVICE, "the GPU failed while %s: %s", doing, cudaGetErrorString(status));
 }
 
+static bool blas_ok(cublasStatus_t status, Error *error)
+{
+    return status == CUBLAS_STATUS_SUCCESS
+           || FAIL(error, ERROR_DEVICE, "cuBLAS failed: %s", cublasGetStatusString(status));
+}
+
+bool multiply_rows(const Backend *backend, const float *a, int a_rows, const float *b, int b_rows, int length,
+                   float *products, Error *error)
+{
+    const float one = 1, zero = 0;
+    return blas_ok(cublasSgemm(static_cast<const Device *>(backend)->blas, CUBLAS_OP_T, CUBLAS_OP_N, b_rows, a_rows,
+                               length, &one, b, length, a, length, &zero, products, b_rows),
+                   error);
+}
+
 namespace
 {
 
@@ -96,6 +111,8 @@ bool download(const Backend *backend, void *target, const void *source, size_t b
 void close_device(Backend *backend)
 {
     const std::unique_ptr<Device> device(static_cast<Device *>(backend));
+    if (device->blas)
+        cublasDestroy(device->blas);
     if (device->stream)
         cudaStreamDestroy(device->stream);
     if (device->pool)
@@ -129,7 +146,9 @@ bool start(Device *device, Error *error)
         return false;
     snprintf(device->description, sizeof device->description, "%s", properties.name);
     // A GPU that is older than the module's code shows it only when a kernel is started.
-    return launch(device, error, {1, 1}, do_nothing) && finish(device, error);
+    return launch(device, error, {1, 1}, do_nothing) && finish(device, error)
+           && blas_ok(cublasCreate(&device->blas), error)
+           && blas_ok(cublasSetStream(device->blas, device->stream), error);
 }
 
 } // namespace
@@ -140,8 +159,8 @@ Backend *cadnode_cuda_open(const BackendSettings *settings, Error *error)
 {
     static const VolumeKernels volume = {cuda_filter_axes, cuda_warp,          cuda_morph,
                                          cuda_label,       cuda_select_labels, cuda_find_peaks};
-    static const LungKernels lung = {cuda_grade_density, cuda_enclose_air, cuda_enhance_dots, cuda_vote_normals,
-                                     cuda_score_regions};
+    static const LungKernels lung = {cuda_grade_density, cuda_enclose_air,   cuda_enhance_dots,
+                                     cuda_vote_normals,  cuda_score_regions, cuda_describe_views};
     Device *device = new (std::nothrow) Device();
     if (!device) {
         error_set(error, ERROR_SYSTEM, "out of memory");

@@ -8,17 +8,20 @@ static const double APART_LEAST_MM = 4;
 // Beyond these, no candidate is of interest, and merging takes time as their square.
 enum { RANKED_MOST = 1000 };
 
-void candidate_inputs(const Candidate *candidate, float inputs[CALIBRATION_INPUTS])
+void candidate_inputs(const Candidate *candidate, float inputs[FUSION_INPUTS])
 {
-    inputs[0] = candidate->voxel_score;
-    inputs[1] = logf(candidate->strength);
+    inputs[INPUT_VOXEL_SCORE] = candidate->voxel_score;
+    inputs[INPUT_STRENGTH] = logf(candidate->strength);
+    inputs[INPUT_SIZE] = logf(candidate->guess_mm);
+    inputs[INPUT_SCREEN] = candidate->screen_score;
+    inputs[INPUT_JUDGE] = candidate->judged ? candidate->judge_score : candidate->screen_score;
 }
 
-double candidate_probability(const Candidate *candidate, const Calibration *calibration)
+double candidate_probability(const Candidate *candidate, const Fusion *fusion)
 {
-    float inputs[CALIBRATION_INPUTS];
+    float inputs[FUSION_INPUTS];
     candidate_inputs(candidate, inputs);
-    return 1 / (1 + exp(-linear_score(calibration->weights, calibration->bias, inputs, CALIBRATION_INPUTS)));
+    return 1 / (1 + exp(-linear_score(fusion->weights, fusion->bias, inputs, FUSION_INPUTS)));
 }
 
 bool candidates_classify(const Backend *backend, const LungModel *model, const Tile *tile, Candidate *candidates,
@@ -26,7 +29,8 @@ bool candidates_classify(const Backend *backend, const LungModel *model, const T
 {
     AUTO_FREE Int3 *sites = allocate(count, sizeof *sites, error);
     AUTO_FREE float *scores = allocate(count, sizeof *scores, error);
-    if (!sites || !scores)
+    if (!sites || !scores
+        || (model->networks && !networks_score(backend, model->networks, tile, candidates, count, error)))
         return false;
     for (size_t first = 0, end = 0; first < count; first = end) {
         const CandidateKind kind = candidates[first].kind;
@@ -38,7 +42,7 @@ bool candidates_classify(const Backend *backend, const LungModel *model, const T
     }
     for (size_t i = 0; i < count; i++) {
         candidates[i].voxel_score = scores[i];
-        candidates[i].probability = candidate_probability(&candidates[i], &model->calibrations[candidates[i].kind]);
+        candidates[i].probability = candidate_probability(&candidates[i], &model->fusions[candidates[i].kind]);
     }
     return true;
 }

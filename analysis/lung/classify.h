@@ -7,9 +7,9 @@
 bool candidates_classify(const Backend *backend, const LungModel *model, const Tile *tile, Candidate *candidates,
                          size_t count, Error *error);
 
-// What the calibration weighs, for a candidate that has its voxel score.
-void candidate_inputs(const Candidate *candidate, float inputs[CALIBRATION_INPUTS]);
-double candidate_probability(const Candidate *candidate, const Calibration *calibration);
+// What the fusion weighs, for a candidate that has its scores.
+void candidate_inputs(const Candidate *candidate, float inputs[FUSION_INPUTS]);
+double candidate_probability(const Candidate *candidate, const Fusion *fusion);
 
 // Sorts the candidates, most probable first, and drops each that lies on a more probable one.
 void candidates_rank(Candidates *candidates);

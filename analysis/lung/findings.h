@@ -16,7 +16,7 @@ typedef enum { NODULE_SOLID, NODULE_PART_SOLID, NODULE_GROUND_GLASS } NoduleType
 typedef struct {
     Vec3 centre_mm;
     double probability;
-    Side side;          // SIDE_UNKNOWN only in a crop.
+    Side side;          // SIDE_UNKNOWN in a crop, or in a field of view with one lung and little else.
     double diameter_mm; // The mean of the long and the short axis.
     double long_axis_mm, short_axis_mm;
     Vec3 long_axis_ends_mm[2],

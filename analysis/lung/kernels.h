@@ -2,9 +2,11 @@
 #pragma once
 
 #include "analysis/core/backend.h"
+#include "analysis/core/tower.h"
 #include "analysis/lung/air_math.h"
 #include "analysis/lung/dot_math.h"
 #include "analysis/lung/feature_math.h"
+#include "analysis/lung/view_math.h"
 #include "analysis/lung/vote_math.h"
 
 // Scans here are VOXEL_F32 Hounsfield units on upright grids of cubic voxels.
@@ -23,4 +25,7 @@ struct LungKernels {
     // The mean of the classifier's output over the region of each site.
     bool (*score_regions)(const Backend *, const Volume *scan, const Int3 *sites, int count, const VoxelClassifier *,
                           float *scores, Error *);
+    // The tower's output for each of at least one view, of the scan's patch_value.
+    bool (*describe_views)(const Backend *, const Volume *scan, const View *views, int count, const Tower *,
+                           float *features, Error *);
 };

@@ -4,6 +4,8 @@
 #include "analysis/lung/measure.h"
 #include "analysis/lung/side.h"
 
+static const double OPACITIES_APART_MM = 40;
+
 typedef struct {
     Nodule nodule;
     Error error;
@@ -62,6 +64,14 @@ static bool lies_in_nodule(const LungFindings *findings, Vec3 position_mm)
     return false;
 }
 
+static void add_opacity(LungFindings *findings, Vec3 centre_mm)
+{
+    for (size_t i = 0; i < findings->opacity_count; i++)
+        if (vec3_distance(findings->opacities[i].centre_mm, centre_mm) < OPACITIES_APART_MM)
+            return;
+    findings->opacities[findings->opacity_count++] = (Opacity){.centre_mm = centre_mm};
+}
+
 // A large nodule draws several candidates. The most probable stands for it, and the others give no mark.
 static void collect(const Candidates *candidates, Measuring *measuring, LungFindings *findings)
 {
@@ -71,7 +81,9 @@ static void collect(const Candidates *candidates, Measuring *measuring, LungFind
         if (lies_in_nodule(findings, candidate->centre_mm) || (nodule && lies_in_nodule(findings, nodule->centre_mm)))
             continue;
         findings->marks[findings->mark_count++] = (Mark){candidate->centre_mm, candidate->probability};
-        if (nodule) {
+        if (nodule && nodule->unbounded) {
+            add_opacity(findings, candidate->centre_mm);
+        } else if (nodule) {
             findings->nodules[findings->nodule_count++] = *nodule;
             nodule->mask = NULL;
         }
@@ -85,6 +97,9 @@ static bool name_sides(const Lungs *lungs, LungFindings *findings, Error *error)
         return false;
     for (size_t i = 0; i < findings->nodule_count; i++)
         if (!sides_at(&sides, findings->nodules[i].centre_mm, &findings->nodules[i].side, error))
+            return false;
+    for (size_t i = 0; i < findings->opacity_count; i++)
+        if (!sides_at(&sides, findings->opacities[i].centre_mm, &findings->opacities[i].side, error))
             return false;
     return true;
 }
@@ -106,7 +121,8 @@ LungFindings *search_report(const Search *search, const Volume *scan, double thr
         return NULL;
     findings->marks = allocate(search->candidates->count, sizeof *findings->marks, error);
     findings->nodules = allocate(measuring->count, sizeof *findings->nodules, error);
-    if (!findings->marks || !findings->nodules)
+    findings->opacities = allocate(measuring->count, sizeof *findings->opacities, error);
+    if (!findings->marks || !findings->nodules || !findings->opacities)
         return NULL;
     collect(search->candidates, measuring, findings);
     return name_sides(lungs, findings, error) ? STEAL(findings) : NULL;

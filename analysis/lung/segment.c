@@ -4,9 +4,10 @@
 #include "analysis/lung/extent.h"
 #include "analysis/lung/kernels.h"
 
-// Which connected parts of a set to keep, after eroding it by one voxel.
+// Which connected parts of a set to keep, after eroding it.
 typedef struct {
     uint8_t from, to;
+    int erosion; // In voxels.
     double share_of_largest;
     uint8_t flag; // A part needs this bit in a share of its voxels.
     double flagged_share;
@@ -17,13 +18,15 @@ static const double PART_LEAST_ML = 10;
 enum { PARTS_MOST = 4096 };
 
 // Eroding takes away the table's shell, and parts its rails from the patient.
-static const PartRule BODY = {.from = MASK_TISSUE, .to = MASK_BODY, .share_of_largest = 0.2};
+static const PartRule BODY = {.from = MASK_TISSUE, .to = MASK_BODY, .erosion = 1, .share_of_largest = 0.2};
 
-// The table's foam is not walled in. A lung is, at least in part, even where the field of view cuts the ribs.
-static const PartRule CAVITIES = {.from = MASK_THIN, .to = MASK_CAVITY, .flag = MASK_WALLED, .flagged_share = 0.3};
+// Eroding breaks the links between lung and bowel. The table's foam is not walled in. A lung is, at least in part, even
+// where the field of view cuts the ribs.
+static const PartRule CAVITIES = {
+    .from = MASK_THIN, .to = MASK_CAVITY, .erosion = 2, .flag = MASK_WALLED, .flagged_share = 0.3};
 
-// Eroding again breaks the links between lung and bowel. There is one part for both lungs, one for each, or more where
-// disease divides them. Bowel, sinuses and the trachea hold pure gas.
+// There is one part for both lungs, one for each, or more where disease divides them. Bowel, sinuses and the trachea
+// hold pure gas.
 static const PartRule LUNG_CORES = {.from = MASK_CAVITY,
                                     .to = MASK_LUNG,
                                     .share_of_largest = 0.05,
@@ -75,8 +78,8 @@ static bool mark_parts(const Backend *backend, Volume *mask, Volume *labels, con
     const VolumeKernels *kernels = backend->volume;
     Component parts[PARTS_MOST];
     Found found = {.items = parts, .capacity = PARTS_MOST};
-    if (!kernels->morph(backend, mask, &(Morph){.from = rule->from, .to = MASK_SCRATCH, .erode = true, .radius = 1},
-                        error)
+    if (!kernels->morph(backend, mask,
+                        &(Morph){.from = rule->from, .to = MASK_SCRATCH, .erode = true, .radius = rule->erosion}, error)
         || !kernels->label(backend, mask, MASK_SCRATCH, rule->flag, voxels_in(PART_LEAST_ML), labels, &found, error))
         return false;
     if (found.count > found.capacity)

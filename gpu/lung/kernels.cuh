@@ -15,3 +15,5 @@ bool cuda_vote_normals(const Backend *backend, const Volume *scan, const Volume 
                        Error *error);
 bool cuda_score_regions(const Backend *backend, const Volume *scan, const Int3 *sites, int count,
                         const VoxelClassifier *classifier, float *scores, Error *error);
+bool cuda_describe_views(const Backend *backend, const Volume *scan, const View *views, int count, const Tower *tower,
+                         float *features, Error *error);

@@ -4,34 +4,38 @@
 
 #include "analysis/core/beside.h"
 #include "analysis/lung/model.h"
-#include "scp/files/safetensors.h"
+#include "scp/files/networks_file.h"
 
-#define SHIPPED_MODEL "models/lung-nodules.safetensors"
+#define NETWORK "network"
+#define VOXEL_SVM "voxel-svm"
 #define FORMAT "cadnode-lung-nodules"
 #define FORMAT_VERSION "1"
 
 typedef struct {
     const char *name;
-    size_t offset;
+    float *values;
     int count;
 } Field;
 
-#define FIELD(name, member)                                                                 \
-    {                                                                                       \
-        name, offsetof(LungModel, member), sizeof(((LungModel *)0)->member) / sizeof(float) \
-    }
+enum { FIELD_COUNT = 9 };
 
-static const Field FIELDS[] = {
-    FIELD("dot.voxels.weight", classifiers[CANDIDATE_DOT].weights),
-    FIELD("dot.voxels.bias", classifiers[CANDIDATE_DOT].bias),
-    FIELD("dot.calibration.weight", calibrations[CANDIDATE_DOT].weights),
-    FIELD("dot.calibration.bias", calibrations[CANDIDATE_DOT].bias),
-    FIELD("pleural.voxels.weight", classifiers[CANDIDATE_PLEURAL].weights),
-    FIELD("pleural.voxels.bias", classifiers[CANDIDATE_PLEURAL].bias),
-    FIELD("pleural.calibration.weight", calibrations[CANDIDATE_PLEURAL].weights),
-    FIELD("pleural.calibration.bias", calibrations[CANDIDATE_PLEURAL].bias),
-    FIELD("threshold", threshold),
-};
+static void list_fields(LungModel *model, Field fields[FIELD_COUNT])
+{
+    VoxelClassifier *voxels = model->classifiers;
+    Fusion *fusions = model->fusions;
+    const Field all[FIELD_COUNT] = {
+        {"dot.voxels.weight", voxels[CANDIDATE_DOT].weights, VOXEL_FEATURES},
+        {"dot.voxels.bias", &voxels[CANDIDATE_DOT].bias, 1},
+        {"dot.fusion.weight", fusions[CANDIDATE_DOT].weights, FUSION_INPUTS},
+        {"dot.fusion.bias", &fusions[CANDIDATE_DOT].bias, 1},
+        {"pleural.voxels.weight", voxels[CANDIDATE_PLEURAL].weights, VOXEL_FEATURES},
+        {"pleural.voxels.bias", &voxels[CANDIDATE_PLEURAL].bias, 1},
+        {"pleural.fusion.weight", fusions[CANDIDATE_PLEURAL].weights, FUSION_INPUTS},
+        {"pleural.fusion.bias", &fusions[CANDIDATE_PLEURAL].bias, 1},
+        {"threshold", &model->threshold, 1},
+    };
+    memcpy(fields, all, sizeof all);
+}
 
 static bool read_model(const char *path, LungModel *model, Error *error)
 {
@@ -44,17 +48,30 @@ static bool read_model(const char *path, LungModel *model, Error *error)
         return FAIL(error, ERROR_INPUT,
                     "it has format version %.10s, and this cadnode reads version " FORMAT_VERSION "; upgrade cadnode",
                     tensors_note(tensors, "version"));
-    for (const Field *field = FIELDS; field < FIELDS + COUNT_OF(FIELDS); field++)
-        if (!tensors_get(tensors, field->name, (float *)((char *)model + field->offset), field->count, error))
+    Field fields[FIELD_COUNT];
+    list_fields(model, fields);
+    for (const Field *field = fields; field < fields + FIELD_COUNT; field++)
+        if (!tensors_get(tensors, field->name, field->values, field->count, error))
             return false;
+    if (!(model->threshold > 0 && model->threshold < 1))
+        return FAIL(error, ERROR_INPUT, "its threshold %g is no probability", model->threshold);
+    if (strcmp(tensors_note(tensors, "method"), VOXEL_SVM) != 0 && !(model->networks = networks_get(tensors, error)))
+        return false;
     AUTO_FREE char *digest = tensors_digest(tensors);
-    snprintf(model->name, sizeof model->name, "voxel-svm %.8s", digest);
+    snprintf(model->name, sizeof model->name, "%s %.8s", lung_model_method(model), digest);
     return true;
+}
+
+static bool is_shipped(const char *name)
+{
+    return strcmp(name, NETWORK) == 0 || strcmp(name, VOXEL_SVM) == 0;
 }
 
 LungModel *lung_model_load(const char *path, Error *error)
 {
-    AUTO_FREE char *file = path ? g_strdup(path) : beside_program(SHIPPED_MODEL, error);
+    const char *name = path ? path : NETWORK;
+    AUTO_FREE char *shipped = g_strdup_printf("models/lung-%s.safetensors", name);
+    AUTO_FREE char *file = is_shipped(name) ? beside_program(shipped, error) : g_strdup(name);
     AUTO(LungModel) model = file ? allocate(1, sizeof *model, error) : NULL;
     if (!model)
         return NULL;
@@ -66,7 +83,14 @@ LungModel *lung_model_load(const char *path, Error *error)
 
 void lung_model_destroy(LungModel *model)
 {
+    if (model)
+        networks_destroy(model->networks);
     free(model);
+}
+
+const char *lung_model_method(const LungModel *model)
+{
+    return model->networks ? NETWORK : VOXEL_SVM;
 }
 
 const char *lung_model_name(const LungModel *model)
@@ -79,8 +103,13 @@ bool lung_model_save(const LungModel *model, const char *path, Error *error)
     AUTO(Tensors) tensors = tensors_create();
     tensors_set_note(tensors, "format", FORMAT);
     tensors_set_note(tensors, "version", FORMAT_VERSION);
-    for (const Field *field = FIELDS; field < FIELDS + COUNT_OF(FIELDS); field++)
-        tensors_put(tensors, field->name, &(TensorShape){1, {field->count}},
-                    (const float *)((const char *)model + field->offset));
+    tensors_set_note(tensors, "method", lung_model_method(model));
+    LungModel copy = *model;
+    Field fields[FIELD_COUNT];
+    list_fields(&copy, fields);
+    for (const Field *field = fields; field < fields + FIELD_COUNT; field++)
+        tensors_put(tensors, field->name, &(TensorShape){1, {field->count}}, field->values);
+    if (model->networks)
+        networks_put(tensors, model->networks);
     return tensors_save(tensors, path, error);
 }

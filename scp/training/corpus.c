@@ -16,6 +16,7 @@ void corpus_destroy(Corpus *corpus)
     g_array_unref(corpus->cases);
     g_ptr_array_unref(corpus->arrays);
     g_ptr_array_unref(corpus->inventories);
+    g_free(corpus->digest);
     g_free(corpus);
 }
 
@@ -110,12 +111,26 @@ static bool deal_folds(GArray *cases, int folds, Error *error)
                    with_whole_scan);
 }
 
+static char *digest_of(const GArray *cases)
+{
+    AUTO(GString) text = g_string_new(NULL);
+    for (const Case *each = (Case *)cases->data; each < (Case *)cases->data + cases->len; each++) {
+        g_string_append_printf(text, "\n%s %d %d %zu", each->scan->series_uid, each->kind, each->fold,
+                               each->truth.ignored_count);
+        for (const FrocAnnotation *nodule = each->truth.nodules;
+             nodule < each->truth.nodules + each->truth.nodule_count; nodule++)
+            g_string_append_printf(text, " %.1f %.1f %.1f", nodule->centre_mm.x, nodule->centre_mm.y,
+                                   nodule->centre_mm.z);
+    }
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+}
+
 Corpus *corpus_open(const CorpusRequest *request, Error *error)
 {
     AUTO(Corpus) corpus = g_new(Corpus, 1);
     *corpus =
         (Corpus){g_array_new(FALSE, FALSE, sizeof(Case)), g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                 g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
+                 g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref), request->folds, NULL};
     Gathering gathering = {corpus, keep(corpus, luna_table_read(request->nodules_path, "diameter_mm", error)), NULL};
     if (!gathering.nodules)
         return NULL;
@@ -126,5 +141,6 @@ Corpus *corpus_open(const CorpusRequest *request, Error *error)
                         && add_cases(&gathering, request->crop_paths, CASE_CROP, error)
                         && add_cases(&gathering, request->unlabelled_paths, CASE_UNLABELLED, error)
                         && deal_folds(corpus->cases, request->folds, error);
+    corpus->digest = digest_of(corpus->cases);
     return opened ? STEAL(corpus) : NULL;
 }

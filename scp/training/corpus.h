@@ -25,6 +25,8 @@ typedef struct {
 typedef struct {
     GArray *cases;                   // Of Case: in the order of their kinds. Of crops, those that the table names.
     GPtrArray *arrays, *inventories; // What the cases point into.
+    int folds;
+    char *digest; // Of the cases' names, folds and annotations.
 } Corpus;
 
 // A whole scan that the table does not name has no nodules.

@@ -4,7 +4,7 @@
 
 typedef struct {
     const Case *exported;
-    const char *folder;
+    const char *digest, *folder;
     unsigned number, tiles;
 } Export;
 
@@ -58,16 +58,18 @@ static bool export_tile(void *context, UNUSED const Backend *backend, const Tile
     AUTO_FREE char *fold = g_strdup_printf("%d", export->exported->fold);
     tensors_set_note(tensors, "kind", KINDS[export->exported->kind]);
     tensors_set_note(tensors, "fold", fold);
+    tensors_set_note(tensors, "corpus", export->digest);
     put_places(tensors, &export->exported->truth, tile, candidates, count);
     AUTO_FREE char *path = g_strdup_printf("%s/%05u-%u.safetensors", export->folder, export->number, export->tiles++);
     return put_level(tensors, "level0", tile->levels[0], error) && put_level(tensors, "level1", tile->levels[1], error)
            && tensors_save(tensors, path, error);
 }
 
-bool case_export(const Backend *backend, const Case *exported, const Volume *scan, unsigned number, const char *folder,
+bool case_export(const Backend *backend, const Corpus *corpus, unsigned number, const Volume *scan, const char *folder,
                  Error *error)
 {
-    const TileVisitor visitor = {export_tile, &(Export){exported, folder, number, 0}};
+    const Case *exported = &g_array_index(corpus->cases, Case, number);
+    const TileVisitor visitor = {export_tile, &(Export){exported, corpus->digest, folder, number, 0}};
     AUTO(Search) search = lungs_search(backend, scan, exported->truth.crop, &visitor, NULL, error);
     return search && (search->lungs->found || FAIL(error, ERROR_INPUT, "no lungs were found"));
 }

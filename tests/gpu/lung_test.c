@@ -6,6 +6,7 @@
 #include "tests/support/check.h"
 #include "tests/support/chests.h"
 #include "tests/support/dot_checks.h"
+#include "tests/support/towers.h"
 
 static Volume *chest_at(const Backend *cpu, double voxel_mm)
 {
@@ -105,6 +106,14 @@ TEST(voxel_scores_agree_to_a_thousandth)
         assert_near(actual[i], expected[i], 1e-3);
 }
 
+TEST(towers_follow_the_definition_in_one_batch_and_in_many)
+{
+    AUTO(Backend) cuda = test_cuda(0);
+    AUTO(Backend) small_gpu = test_cuda(2 << 20);
+    assert_views_follow_the_definition(cuda, 37);
+    assert_views_follow_the_definition(small_gpu, 37);
+}
+
 TEST(the_search_agrees_also_in_tiles)
 {
     AUTO(Backend) cpu = test_cpu();
@@ -128,6 +137,7 @@ int main(void)
         cmocka_unit_test(lung_masks_agree_but_for_one_voxel_in_ten_thousand),
         cmocka_unit_test(votes_agree_but_for_one_in_a_thousand),
         cmocka_unit_test(voxel_scores_agree_to_a_thousandth),
+        cmocka_unit_test(towers_follow_the_definition_in_one_batch_and_in_many),
         cmocka_unit_test(the_search_agrees_also_in_tiles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

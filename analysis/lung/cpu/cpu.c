@@ -6,4 +6,5 @@ const LungKernels CPU_LUNG_KERNELS = {
     .enhance_dots = cpu_enhance_dots,
     .vote_normals = cpu_vote_normals,
     .score_regions = cpu_score_regions,
+    .describe_views = cpu_describe_views,
 };

@@ -12,3 +12,5 @@ bool cpu_vote_normals(const Backend *backend, const Volume *scan, const Volume *
                       Error *error);
 bool cpu_score_regions(const Backend *backend, const Volume *scan, const Int3 *sites, int count,
                        const VoxelClassifier *classifier, float *scores, Error *error);
+bool cpu_describe_views(const Backend *backend, const Volume *scan, const View *views, int count, const Tower *tower,
+                        float *features, Error *error);

@@ -2,8 +2,8 @@
 
 #include "analysis/core/linear.h"
 
-// Where the paper sets its system.
-static const double REPORTED_FALSE_PER_SCAN = 4;
+// False marks per scan at the threshold. The paper sets its system at about four.
+static const double NETWORK_FALSE_PER_SCAN = 1, VOXEL_SVM_FALSE_PER_SCAN = 4;
 
 // The fit is for the marks that anyone will see, and those that miss by far would bend it.
 static const double FITTED_FALSE_PER_SCAN = 16;
@@ -99,13 +99,13 @@ bool model_calibrate(const TrainingSet *set, Candidates *const *held_out, LungMo
     if (!fit_line(whole, all, &slope, &offset, error))
         return false;
 
-    for (Calibration *calibration = model->calibrations; calibration < model->calibrations + CANDIDATE_KINDS;
-         calibration++) {
-        for (int i = 0; i < CALIBRATION_INPUTS; i++)
-            calibration->weights[i] *= slope;
-        calibration->bias = slope * calibration->bias + offset;
+    for (Fusion *fusion = model->fusions; fusion < model->fusions + CANDIDATE_KINDS; fusion++) {
+        for (int i = 0; i < FUSION_INPUTS; i++)
+            fusion->weights[i] *= slope;
+        fusion->bias = slope * fusion->bias + offset;
     }
-    model->threshold = (float)recalibrated(froc_threshold(whole, REPORTED_FALSE_PER_SCAN), slope, offset);
+    model->threshold = (float)recalibrated(
+        froc_threshold(whole, model->networks ? NETWORK_FALSE_PER_SCAN : VOXEL_SVM_FALSE_PER_SCAN), slope, offset);
     for (size_t s = 0; s < set->count; s++)
         for (Candidate *mark = held_out[s]->items; mark < held_out[s]->items + held_out[s]->count; mark++)
             mark->probability = recalibrated(mark->probability, slope, offset);

@@ -37,10 +37,18 @@ static void average_features(const void *context, int index, void *scratch)
     }
 }
 
-static bool collect_tile(void *context, UNUSED const Backend *backend, const Tile *tile, Candidate *candidates,
-                         size_t count, Error *error)
+typedef struct {
+    Examples *examples;
+    const Networks *networks;
+} Collecting;
+
+static bool collect_tile(void *context, const Backend *backend, const Tile *tile, Candidate *candidates, size_t count,
+                         Error *error)
 {
-    Examples *examples = context;
+    const Collecting *job = context;
+    Examples *examples = job->examples;
+    if (job->networks && !networks_score(backend, job->networks, tile, candidates, count, error))
+        return false;
     AUTO(Volume) host = volume_bring(NULL, tile->levels[0], error);
     AUTO_FREE Region *region = allocate(1, sizeof *region, error);
     if (!host || !region || !GROW(examples->items, examples->count + count, error))
@@ -58,13 +66,15 @@ static bool collect_tile(void *context, UNUSED const Backend *backend, const Til
     return cpu_for_each((int)count, average_features, &(Averaging){host, items}, sizeof(Region), error);
 }
 
-Examples *examples_collect(const Backend *backend, const Volume *scan, const ScanTruth *truth, int fold, Error *error)
+Examples *examples_collect(const Backend *backend, const Networks *networks, const Volume *scan, const ScanTruth *truth,
+                           int fold, Error *error)
 {
     AUTO(Examples) examples = allocate(1, sizeof *examples, error);
     if (!examples)
         return NULL;
     *examples = (Examples){.truth = *truth, .fold = fold};
-    AUTO(Search) search = lungs_search(backend, scan, truth->crop, &(TileVisitor){collect_tile, examples}, NULL, error);
+    AUTO(Search) search = lungs_search(backend, scan, truth->crop,
+                                       &(TileVisitor){collect_tile, &(Collecting){examples, networks}}, NULL, error);
     if (search && !search->lungs->found)
         error_set(error, ERROR_INPUT, "no lungs were found");
     return search && search->lungs->found ? STEAL(examples) : NULL;

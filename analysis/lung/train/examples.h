@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/lung/feature_math.h"
+#include "analysis/lung/network.h"
 #include "analysis/lung/search.h"
 #include "analysis/lung/train/truth.h"
 
@@ -27,7 +28,9 @@ typedef struct {
     size_t voxel_count;
 } Examples;
 
-// Fails if a whole scan holds no lungs.
-Examples *examples_collect(const Backend *backend, const Volume *scan, const ScanTruth *truth, int fold, Error *error);
+// Fails if a whole scan holds no lungs. `networks`, which may be NULL, score the candidates, and have not seen the
+// fold.
+Examples *examples_collect(const Backend *backend, const Networks *networks, const Volume *scan, const ScanTruth *truth,
+                           int fold, Error *error);
 void examples_destroy(Examples *examples);
 DEFINE_AUTO(Examples, examples_destroy)

@@ -1,0 +1,17 @@
+// Trains the lung models on a corpus, and writes them with their held-out marks.
+#pragma once
+
+#include "scp/training/corpus.h"
+
+typedef struct {
+    const Corpus *corpus;
+    const Backend *backend;
+    const char *folder;
+    const char *python; // With PyTorch. NULL: only the paper's method is trained.
+    // Told of each scan before it is read, and with `done` at `total` when all are.
+    void (*watch)(void *watcher, const char *step, size_t done, size_t total);
+    void *watcher;
+} LungTraining;
+
+// Prints what it found to `summary`.
+bool lung_training_run(const LungTraining *request, FILE *summary, Error *error);
