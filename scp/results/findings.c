@@ -72,18 +72,44 @@ bool findings_are_limited(const Findings *findings)
     return findings->limits->len > 0 || (findings->lung && findings->lung->cuts);
 }
 
+bool nodule_is_mass(const Nodule *nodule)
+{
+    return round(10 * nodule->diameter_mm) > 10 * LARGEST_NODULE_MM;
+}
+
+// The largest kind comes first, as a list of series shows only the beginning of a description.
+static void append_counts(GString *text, const LungFindings *lung)
+{
+    size_t masses = 0;
+    for (size_t i = 0; i < lung->nodule_count; i++)
+        masses += nodule_is_mass(&lung->nodules[i]);
+    const struct {
+        size_t count;
+        const char *one, *many;
+    } kinds[] = {
+        {masses, "mass", "masses"},
+        {lung->opacity_count, "large opacity", "large opacities"},
+        {lung->nodule_count - masses, "nodule", "nodules"},
+    };
+    size_t left = lung->nodule_count + lung->opacity_count;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!kinds[i].count)
+            continue;
+        left -= kinds[i].count;
+        if (text->len)
+            g_string_append(text, left ? ", " : " and ");
+        g_string_append_printf(text, "%zu %s", kinds[i].count, kinds[i].count == 1 ? kinds[i].one : kinds[i].many);
+    }
+}
+
 char *findings_headline(const Findings *findings)
 {
     if (findings_outcome(findings) == OUTCOME_NOT_ANALYSED)
         return g_strconcat("not analysed, because ", findings->reason ? findings->reason : "no search was made", NULL);
 
-    const size_t nodules = findings->lung->nodule_count, opacities = findings->lung->opacity_count;
     GString *text = g_string_new(NULL);
-    if (nodules)
-        g_string_printf(text, "%zu %s%s", nodules, nodules == 1 ? "nodule" : "nodules", opacities ? " and " : "");
-    if (opacities)
-        g_string_append_printf(text, "%zu unmeasured %s", opacities, opacities == 1 ? "opacity" : "opacities");
-    if (!nodules && !opacities)
+    append_counts(text, findings->lung);
+    if (!text->len)
         g_string_assign(text, "no nodules found");
     if (findings->lung->cuts)
         g_string_append(text, ", but the lungs are cut off");

@@ -27,7 +27,8 @@ void object_put_words(Dataset *dataset, Tag tag, const char *text, size_t most_c
     for (char *letter = words; *letter; letter++)
         if (!g_ascii_isprint(*letter))
             *letter = ' ';
-    words[MIN(strlen(words), most_characters)] = '\0';
+    if (strlen(words) > most_characters)
+        g_strlcpy(words + most_characters - strlen("..."), "...", sizeof "...");
     dataset_put_text(dataset, tag, words);
 }
 

@@ -83,6 +83,11 @@ static GDateTime *creation_time(const Findings *findings, const Dataset *source,
     return zone ? g_date_time_to_timezone(created, zone) : STEAL(created);
 }
 
+int certainty_percent(const Nodule *nodule)
+{
+    return (int)fmin(round(100 * nodule->probability), 99);
+}
+
 static Spot nodule_spot(const Nodule *nodule, size_t index, const CtSeries *series)
 {
     const Vec3 key_mm = vec3_scale(vec3_add(nodule->long_axis_ends_mm[0], nodule->long_axis_ends_mm[1]), 0.5);
@@ -90,7 +95,7 @@ static Spot nodule_spot(const Nodule *nodule, size_t index, const CtSeries *seri
     const Vec3 normal = spot.slice->grid.step_mm[2];
     spot.centre_mm = vec3_along(nodule->centre_mm, normal, vec3_dot(vec3_sub(key_mm, nodule->centre_mm), normal));
     g_snprintf(spot.label, sizeof spot.label, "%zu", index + 1);
-    g_snprintf(spot.name, sizeof spot.name, "Nodule %s", spot.label);
+    g_snprintf(spot.name, sizeof spot.name, "%s %s", nodule_is_mass(nodule) ? "Mass" : "Nodule", spot.label);
     return spot;
 }
 

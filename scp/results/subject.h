@@ -7,11 +7,12 @@
 
 #define SOFTWARE_NAME "cadnode"
 #define DISCLAIMER "Not a certified medical device. A radiologist must read the whole study."
+#define OPACITY_MEANING "too large or too merged to outline; a mass is not excluded"
 
-// A nodule or an opacity.
+// A nodule, a mass or an opacity.
 typedef struct {
-    char label[24];       // "1" for a nodule, "A" for an opacity.
-    char name[32];        // "Nodule 1".
+    char label[24];       // "1" for a nodule or a mass, "A" for an opacity.
+    char name[32];        // "Nodule 1", "Mass 2", "Opacity A".
     const Nodule *nodule; // NULL for an opacity.
     Side side;
     Vec3 centre_mm;       // In the plane in which it was measured.
@@ -31,6 +32,9 @@ typedef struct {
     char *software;                    // Its name, version and model.
     char *patient, *study, *described; // A line each, in UTF-8; the last is about the series.
 } Subject;
+
+// At most 99: rounding must not turn a likely nodule into a certain one.
+int certainty_percent(const Nodule *nodule);
 
 Subject *subject_create(const Findings *findings, const char *source_path, const CtSeries *series, Error *error);
 void subject_destroy(Subject *subject);

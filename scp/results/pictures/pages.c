@@ -1,5 +1,7 @@
 #include "scp/results/pictures/pages.h"
 
+#include "scp/results/lung_json.h"
+
 static const double CHEST_WALL_MM = 20;
 
 void page_draw_frame(Canvas *canvas, const Subject *subject)
@@ -34,4 +36,9 @@ void page_chest_bounds(const Subject *subject, Vec3 *centre_mm, Vec3 *size_mm)
     }
     *centre_mm = vec3_scale(vec3_add(low, high), 0.5);
     *size_mm = vec3_sub(high, low);
+}
+
+const char *page_type_word(const Nodule *nodule)
+{
+    return nodule->calcified ? "calcified" : nodule_type_name(nodule->type);
 }

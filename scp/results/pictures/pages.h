@@ -14,6 +14,9 @@ void page_draw_frame(Canvas *canvas, const Subject *subject);
 // The box that a view of the whole chest shows: the lungs and the ribs around them, as far as they were scanned.
 void page_chest_bounds(const Subject *subject, Vec3 *centre_mm, Vec3 *size_mm);
 
+// "solid", "calcified", "part-solid" or "ground-glass".
+const char *page_type_word(const Nodule *nodule);
+
 // Where the table of a summary is long, it runs over several pages.
 int summary_page_count(const Subject *subject);
 void summary_page_draw(Canvas *canvas, const Subject *subject, int index);

@@ -65,25 +65,34 @@ static double draw_figure(Canvas *canvas, double x, double width, const char *na
     return x + width;
 }
 
+static char *describe_type(const Nodule *nodule)
+{
+    if (nodule && nodule->type == NODULE_PART_SOLID)
+        return g_strdup_printf("%s, core %.1f mm", page_type_word(nodule), nodule->core_diameter_mm);
+    return g_strdup(nodule ? page_type_word(nodule) : "large");
+}
+
 static void draw_title(Canvas *canvas, const Spot *spot)
 {
-    const double name_width = 210;
+    const double name_width = 230;
     canvas_fill(canvas, (Box){PAGE_MARGIN, PAGE_TOP, PAGE_WIDTH - 2 * PAGE_MARGIN, TITLE_HEIGHT}, PANEL);
     double x = 2 * PAGE_MARGIN;
-    canvas_text(canvas, (Box){x, PAGE_TOP, name_width, TITLE_HEIGHT},
-                (Pen){.size = 32, .colour = spot_colour(spot), .bold = true}, "%s", spot->name);
+    AUTO_FREE char *type = describe_type(spot->nodule);
+    canvas_text(canvas, (Box){x, PAGE_TOP + 2, name_width, 32},
+                (Pen){.size = 28, .colour = spot_colour(spot), .bold = true}, "%s", spot->name);
+    canvas_text(canvas, (Box){x, PAGE_TOP + 34, name_width, 22}, (Pen){.size = 17, .colour = WHITE}, "%s", type);
     x = draw_figure(canvas, x + name_width, 115, "Lung", "%s", side_name(spot->side));
-    x = draw_figure(canvas, x, 95, "Image", "%d", spot->slice->image_number);
+    x = draw_figure(canvas, x, 75, "Image", "%d", spot->slice->image_number);
     const Nodule *nodule = spot->nodule;
     if (!nodule) {
-        draw_figure(canvas, x, 600, "Size", "large; seen and not measured");
+        draw_figure(canvas, x, 800, "Not measured", OPACITY_MEANING);
         return;
     }
     x = draw_figure(canvas, x, 145, "Mean diameter", "%.1f mm", nodule->diameter_mm);
     x = draw_figure(canvas, x, 225, "Long × short axis", "%.1f × %.1f mm", nodule->long_axis_mm, nodule->short_axis_mm);
     x = draw_figure(canvas, x, 165, "Volume", "%.0f mm³", nodule->volume_mm3);
     x = draw_figure(canvas, x, 140, "Mean density", "%ld HU", lrint(nodule->mean_hu));
-    draw_figure(canvas, x, 135, "Nodule certainty", "%.0f%%", 100 * nodule->probability);
+    draw_figure(canvas, x, 135, "Certainty", "%d%%", certainty_percent(nodule));
 }
 
 bool spot_page_draw(Canvas *canvas, const Subject *subject, const Spot *spot, Error *error)

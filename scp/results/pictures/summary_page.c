@@ -2,11 +2,11 @@
 #include "scp/results/lung_json.h"
 #include "scp/results/pictures/pages.h"
 
-enum { ROWS_A_PAGE = 15, ROW_HEIGHT = 33, PADDING = 16 };
+enum { ROWS_A_PAGE = 15, ROW_HEIGHT = 33, PADDING = 16, TYPE_COLUMN = 3, DIAMETER_COLUMN = 4 };
 
 static const Box BANNER = {PAGE_MARGIN, PAGE_TOP, PAGE_WIDTH - 2 * PAGE_MARGIN, 104};
-static const Box TABLE = {PAGE_MARGIN, 180, 672, 560};
-static const Box OVERVIEW = {704, 180, 560, 560};
+static const Box TABLE = {PAGE_MARGIN, 180, 792, 560};
+static const Box OVERVIEW = {816, 180, 448, 560};
 static const Box NOTES = {PAGE_MARGIN, 756, PAGE_WIDTH - 2 * PAGE_MARGIN, 210};
 
 static const Window OVERVIEW_WINDOW = {-380, 1200};
@@ -27,10 +27,11 @@ static const struct {
     double width;
     PangoAlignment align;
 } COLUMNS[] = {
-    {"No.", "", 44, PANGO_ALIGN_LEFT},        {"Lung", "", 76, PANGO_ALIGN_LEFT},
-    {"Image", "", 56, PANGO_ALIGN_RIGHT},     {"Diameter", "mm", 92, PANGO_ALIGN_RIGHT},
-    {"Axes", "mm", 126, PANGO_ALIGN_RIGHT},   {"Volume", "mm³", 84, PANGO_ALIGN_RIGHT},
-    {"Density", "HU", 76, PANGO_ALIGN_RIGHT}, {"Certainty", "%", 86, PANGO_ALIGN_RIGHT},
+    {"No.", "", 38, PANGO_ALIGN_LEFT},         {"Lung", "", 80, PANGO_ALIGN_LEFT},
+    {"Image", "", 62, PANGO_ALIGN_LEFT},       {"Type", "", 162, PANGO_ALIGN_LEFT},
+    {"Diameter", "mm", 72, PANGO_ALIGN_RIGHT}, {"Core", "mm", 56, PANGO_ALIGN_RIGHT},
+    {"Axes", "mm", 128, PANGO_ALIGN_RIGHT},    {"Volume", "mm³", 80, PANGO_ALIGN_RIGHT},
+    {"Certainty", "%", 82, PANGO_ALIGN_RIGHT},
 };
 
 static Box inset(Box box)
@@ -77,24 +78,34 @@ static Box cell(size_t column, double y, double height)
     return box;
 }
 
+static void append_measurements(GString *row, const Nodule *nodule)
+{
+    g_string_append_printf(row, "\t%s%s\t%.1f\t", page_type_word(nodule), nodule_is_mass(nodule) ? " mass" : "",
+                           nodule->diameter_mm);
+    if (nodule->type == NODULE_PART_SOLID)
+        g_string_append_printf(row, "%.1f", nodule->core_diameter_mm);
+    g_string_append_printf(row, "\t%.1f × %.1f\t%.0f\t%d", nodule->long_axis_mm, nodule->short_axis_mm,
+                           nodule->volume_mm3, certainty_percent(nodule));
+}
+
 static void draw_row(Canvas *canvas, const Spot *spot, double y)
 {
     AUTO(GString) row = g_string_new(NULL);
     g_string_printf(row, "%s\t%s\t%d", spot->label, side_name(spot->side), spot->slice->image_number);
-    const Nodule *nodule = spot->nodule;
-    if (nodule)
-        g_string_append_printf(row, "\t%.1f\t%.1f × %.1f\t%.0f\t%ld\t%.0f", nodule->diameter_mm, nodule->long_axis_mm,
-                               nodule->short_axis_mm, nodule->volume_mm3, lrint(nodule->mean_hu),
-                               100 * nodule->probability);
+    if (spot->nodule)
+        append_measurements(row, spot->nodule);
     AUTO(Strings) texts = g_strsplit(row->str, "\t", COUNT_OF(COLUMNS));
     for (size_t i = 0; texts[i]; i++) {
-        const Pen pen = {17, i ? WHITE : spot_colour(spot), .bold = i == 0 || i == 3, .align = COLUMNS[i].align};
+        const Pen pen = {17, i ? WHITE : spot_colour(spot), .bold = i == 0 || i == DIAMETER_COLUMN,
+                         .align = COLUMNS[i].align};
         canvas_text(canvas, cell(i, y, ROW_HEIGHT), pen, "%s", texts[i]);
     }
-    if (!nodule)
-        canvas_text(canvas, (Box){TABLE.x, y, TABLE.width - PADDING, ROW_HEIGHT},
-                    (Pen){.size = 17, .colour = WHITE, .align = PANGO_ALIGN_RIGHT},
-                    "large opacity; seen and not measured");
+    if (!spot->nodule) {
+        Box rest = cell(TYPE_COLUMN, y, ROW_HEIGHT);
+        rest.width = TABLE.x + TABLE.width - rest.x;
+        canvas_text(canvas, rest, (Pen){.size = 17, .colour = WHITE, .bold = true},
+                    "large opacity, not measured; a mass is not excluded");
+    }
 }
 
 static void draw_table(Canvas *canvas, const Subject *subject, int index)
@@ -136,7 +147,7 @@ static void draw_overview(Canvas *canvas, const Subject *subject)
     const LungFindings *lung = subject->findings->lung;
     Vec3 centre_mm, size_mm;
     page_chest_bounds(subject, &centre_mm, &size_mm);
-    const View view = view_coronal(OVERVIEW, centre_mm, fmax(size_mm.x, size_mm.z));
+    const View view = view_coronal(OVERVIEW, centre_mm, fmax(size_mm.x * OVERVIEW.height / OVERVIEW.width, size_mm.z));
     // Only as deep as the lungs: the chest wall would veil them.
     const double depth_mm = lung->lungs_high_mm.y - lung->lungs_low_mm.y;
     view_draw_slab(&view, canvas, subject->series->volume, OVERVIEW_WINDOW, depth_mm);
@@ -155,8 +166,9 @@ static void draw_notes(Canvas *canvas, const Subject *subject)
     canvas_text(canvas, (Box){NOTES.x, NOTES.y, NOTES.width, legend_height},
                 (Pen){.size = 15, .colour = GREY, .wrap = true},
                 "Diameter is the mean of the long and the short axis on the image named. Certainty is how likely a "
-                "mark is a nodule, not how likely it is malignant.\nNodules are reported from a certainty of %.0f%%.",
-                100 * subject->findings->lung->threshold);
+                "mark is a nodule, not how likely it is malignant.\nNodules are reported from a certainty of %.0f%%. A "
+                "mass is over %d mm in diameter. The core is the solid part of a part-solid nodule.",
+                100 * subject->findings->lung->threshold, LARGEST_NODULE_MM);
     if (!limits->len)
         return;
     AUTO(GString) text = g_string_new("Limits of this result");

@@ -1,4 +1,4 @@
-// The coded concepts of the structured report, from PS3.16.
+// The coded concepts of the structured report, from PS3.16 unless marked.
 #pragma once
 
 #include "scp/results/report/content.h"
@@ -35,6 +35,7 @@ static const Code CODE_TRACKING_IDENTIFIER = {"112039", "DCM", "Tracking Identif
 static const Code CODE_TRACKING_UID = {"112040", "DCM", "Tracking Unique Identifier"};
 static const Code CODE_FINDING = {"121071", "DCM", "Finding"};
 static const Code CODE_NODULE = {"27925004", "SCT", "Nodule"};
+static const Code CODE_MASS = {"4147007", "SCT", "Mass"};
 static const Code CODE_ABNORMAL_OPACITY = {"112033", "DCM", "Abnormal opacity"};
 static const Code CODE_IMAGE_REGION = {"111030", "DCM", "Image Region"};
 static const Code CODE_FINDING_SITE = {"363698007", "SCT", "Finding Site"};
@@ -43,7 +44,16 @@ static const Code CODE_LATERALITY = {"272741003", "SCT", "Laterality"};
 static const Code CODE_RIGHT = {"24028007", "SCT", "Right"};
 static const Code CODE_LEFT = {"7771000", "SCT", "Left"};
 
-// Its measurements.
+// Its type. PS3.16 has no terms for the three types; RadLex has.
+static const Code CODE_OPACITY_DESCRIPTOR = {"112027", "DCM", "Opacity Descriptor"};
+static const Code CODE_SOLID = {"RID50151", "RADLEX", "solid pulmonary nodule"};
+static const Code CODE_PART_SOLID = {"RID50152", "RADLEX", "part-solid pulmonary nodule"};
+static const Code CODE_NON_SOLID = {"RID50153", "RADLEX", "non-solid pulmonary nodule"};
+static const Code CODE_CALCIFICATION_DESCRIPTOR = {"112030", "DCM", "Calcification Descriptor"};
+static const Code CODE_CALCIFIED = {"237897009", "SCT", "Calcified"};
+
+// Its measurements. The core has a code of our own: a second Diameter could be read as that of the whole nodule.
+static const Code CODE_CORE_DIAMETER = {"CORE-DIAMETER", "99CADNODE", "Diameter of solid core"};
 static const Code CODE_LONG_AXIS = {"103339001", "SCT", "Long Axis"};
 static const Code CODE_SHORT_AXIS = {"103340004", "SCT", "Short Axis"};
 static const Code CODE_DIAMETER = {"81827009", "SCT", "Diameter"};

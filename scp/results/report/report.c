@@ -129,12 +129,31 @@ static void add_axis(Dataset *group, Code name, double length_mm, const Vec3 end
 static void add_measurements(Dataset *group, const Nodule *nodule, const CtSlice *slice)
 {
     content_number(group, CODE_DIAMETER, nodule->diameter_mm, 1, CODE_MM);
+    if (nodule->type == NODULE_PART_SOLID)
+        content_number(group, CODE_CORE_DIAMETER, nodule->core_diameter_mm, 1, CODE_MM);
     add_axis(group, CODE_LONG_AXIS, nodule->long_axis_mm, nodule->long_axis_ends_mm, slice);
     add_axis(group, CODE_SHORT_AXIS, nodule->short_axis_mm, nodule->short_axis_ends_mm, slice);
     content_number(group, CODE_VOLUME, nodule->volume_mm3, 0, CODE_MM3);
     Dataset *attenuation = content_number(group, CODE_ATTENUATION, nodule->mean_hu, 0, CODE_HU);
     content_code(attenuation, HAS_CONCEPT_MOD, CODE_DERIVATION, CODE_MEAN);
-    content_number(group, CODE_CERTAINTY, 100 * nodule->probability, 0, CODE_PERCENT);
+    content_number(group, CODE_CERTAINTY, certainty_percent(nodule), 0, CODE_PERCENT);
+}
+
+// A speck of calcium does not make a nodule calcified, so no nodule is declared free of it.
+static void add_type(Dataset *group, const Nodule *nodule)
+{
+    const Code types[] = {
+        [NODULE_SOLID] = CODE_SOLID, [NODULE_PART_SOLID] = CODE_PART_SOLID, [NODULE_GROUND_GLASS] = CODE_NON_SOLID};
+    content_code(group, CONTAINS, CODE_OPACITY_DESCRIPTOR, types[nodule->type]);
+    if (nodule->calcified)
+        content_code(group, CONTAINS, CODE_CALCIFICATION_DESCRIPTOR, CODE_CALCIFIED);
+}
+
+static Code finding_code(const Spot *spot)
+{
+    if (!spot->nodule)
+        return CODE_ABNORMAL_OPACITY;
+    return nodule_is_mass(spot->nodule) ? CODE_MASS : CODE_NODULE;
 }
 
 // TID 4019.
@@ -154,17 +173,19 @@ static bool add_group(Dataset *measurements, const Findings *findings, const Spo
     Dataset *group = content_container(measurements, CODE_MEASUREMENT_GROUP, "1410");
     content_text(group, HAS_OBS_CONTEXT, CODE_TRACKING_IDENTIFIER, spot->name);
     content_uid(group, HAS_OBS_CONTEXT, CODE_TRACKING_UID, tracking_uid);
-    content_code(group, CONTAINS, CODE_FINDING, spot->nodule ? CODE_NODULE : CODE_ABNORMAL_OPACITY);
+    content_code(group, CONTAINS, CODE_FINDING, finding_code(spot));
     if (!add_region(group, spot, error))
         return false;
     Dataset *site = content_code(group, HAS_CONCEPT_MOD, CODE_FINDING_SITE, CODE_LUNG);
     if (spot->side != SIDE_UNKNOWN)
         content_code(site, HAS_CONCEPT_MOD, CODE_LATERALITY, spot->side == SIDE_RIGHT ? CODE_RIGHT : CODE_LEFT);
     add_algorithm(group, findings);
-    if (spot->nodule)
+    if (spot->nodule) {
         add_measurements(group, spot->nodule, spot->slice);
-    else
-        content_text(group, CONTAINS, CODE_COMMENT, "Large; seen and not measured.");
+        add_type(group, spot->nodule);
+    } else {
+        content_text(group, CONTAINS, CODE_COMMENT, "Not measured: " OPACITY_MEANING ".");
+    }
     return true;
 }
 

@@ -5,5 +5,5 @@ from support.rendering import Renderer
 
 @pytest.fixture
 def render(cadnode, tmp_path):
-    """`render(findings, sources, kinds)`, through the C test program that is built beside cadnode."""
-    return Renderer(cadnode.path.with_name("scp_results_results_test"), tmp_path)
+    """`render(findings, sources, kinds)`, through tests/tools/render_findings.c, which is built beside cadnode."""
+    return Renderer(cadnode.path.with_name("render_findings"), tmp_path)

@@ -25,6 +25,9 @@ static Findings *with_everything(void)
     const Nodule nodule = {.centre_mm = vec3(1 / 3.0, 2, 3),
                            .side = SIDE_LEFT,
                            .diameter_mm = 7.25,
+                           .type = NODULE_PART_SOLID,
+                           .core_diameter_mm = 3.5,
+                           .calcified = true,
                            .short_axis_ends_mm[1] = vec3(4, 5, 6),
                            .mask = mask};
     *findings->lung = (LungFindings){.lungs_found = true,
@@ -84,6 +87,7 @@ TEST(a_damaged_document_is_refused_with_the_place)
         const char *member, *value, *message;
     } cases[] = {
         {"side", "\"up\"", "nodules[0]: side"},
+        {"type", "\"soft\"", "nodules[0]: type"},
         {"centre_mm", "[1, 2]", "nodules[0]: centre_mm"},
         {"diameter_mm", "null", "nodules[0]: diameter_mm"},
         {"runs", "[0, 7]", "runs that do not fill it"},
@@ -110,6 +114,9 @@ TEST(an_entry_numbers_the_nodules_and_holds_no_mask)
     json_t *nodule = first(entry, "nodules");
     assert_int_equal(json_integer_value(json_object_get(nodule, "number")), 1);
     assert_string_equal(json_string_value(json_object_get(nodule, "side")), "left");
+    assert_string_equal(json_string_value(json_object_get(nodule, "type")), "part-solid");
+    assert_near(json_real_value(json_object_get(nodule, "core_diameter_mm")), 3.5, 0);
+    assert_true(json_is_true(json_object_get(nodule, "calcified")));
     assert_near(json_real_value(first(nodule, "centre_mm")), 0.3333, 0);
     assert_near(json_real_value(first(first(entry, "opacities"), "centre_mm")), -9, 0);
     assert_null(json_object_get(nodule, "mask"));
@@ -137,7 +144,20 @@ TEST(only_a_whole_search_is_headed_no_nodules_found)
     assert_headline(findings, "not analysed, because it is a scout");
 
     AUTO(Findings) full = with_everything();
-    assert_headline(full, "1 nodule and 1 unmeasured opacity, but the lungs are cut off");
+    assert_headline(full, "1 large opacity and 1 nodule, but the lungs are cut off");
+}
+
+TEST(what_is_printed_as_over_30_mm_is_headed_a_mass)
+{
+    Nodule nodules[] = {{.diameter_mm = 30.06}, {.diameter_mm = 30.04}, {.diameter_mm = 5}};
+    AUTO(Findings) findings = without_nodules();
+    *findings->lung = (LungFindings){.nodules = g_memdup2(nodules, sizeof nodules), .nodule_count = 1};
+    assert_headline(findings, "1 mass");
+    findings->lung->nodule_count = 3;
+    findings->lung->opacity_count = 2;
+    assert_headline(findings, "1 mass, 2 large opacities and 2 nodules");
+    findings->lung->nodule_count = 0;
+    assert_headline(findings, "2 large opacities");
 }
 
 int main(void)
@@ -149,6 +169,7 @@ int main(void)
         cmocka_unit_test(an_entry_numbers_the_nodules_and_holds_no_mask),
         cmocka_unit_test(a_refused_entry_has_a_reason_in_place_of_nodules),
         cmocka_unit_test(only_a_whole_search_is_headed_no_nodules_found),
+        cmocka_unit_test(what_is_printed_as_over_30_mm_is_headed_a_mass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

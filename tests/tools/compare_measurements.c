@@ -7,7 +7,7 @@
 #include "scp/files/csv_table.h"
 #include "scp/pipelines/inventory.h"
 
-enum { SKIPPED = 77, USAGE = 2 };
+enum { USAGE = 2 };
 static const double SOLID_TEXTURE = 4, NOT_CALCIFIED = 6;
 static const double MOST_VOLUME_ERROR = 0.15, MOST_AXIS_ERROR_MM = 0.8, LEAST_TYPE_KAPPA = 0.6;
 
@@ -150,7 +150,7 @@ int main(int argc, char **argv)
 {
     if (argc != 4) {
         fprintf(stderr, "usage: %s NODULES.csv FOLDER REMAINDERS\n", argv[0]);
-        return argc == 1 ? SKIPPED : USAGE;
+        return USAGE;
     }
     Error error;
     AUTO(GArray) cases = g_array_new(false, false, sizeof(Case));
