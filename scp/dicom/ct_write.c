@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "scp/dicom/moment.h"
 #include "scp/dicom/tags.h"
 #include "scp/dicom/uid.h"
 
@@ -44,14 +45,6 @@ static void put_new_uid(Dataset *dataset, Tag tag)
     dataset_put_text(dataset, tag, uid);
 }
 
-static void put_moment(Dataset *dataset, Tag date_tag, Tag time_tag, GDateTime *moment)
-{
-    AUTO_FREE char *date = g_date_time_format(moment, "%Y%m%d");
-    AUTO_FREE char *time = g_date_time_format(moment, "%H%M%S");
-    dataset_put_text(dataset, date_tag, date);
-    dataset_put_text(dataset, time_tag, time);
-}
-
 Dataset *ct_header_create(void)
 {
     Dataset *header = dataset_create();
@@ -61,8 +54,8 @@ Dataset *ct_header_create(void)
     put_new_uid(header, TAG_SERIES_INSTANCE_UID);
     put_new_uid(header, TAG_FRAME_OF_REFERENCE_UID);
     AUTO(GDateTime) now = g_date_time_new_now_local();
-    put_moment(header, TAG_STUDY_DATE, TAG_STUDY_TIME, now);
-    put_moment(header, TAG_SERIES_DATE, TAG_SERIES_TIME, now);
+    moment_put(header, TAG_STUDY_DATE, TAG_STUDY_TIME, now);
+    moment_put(header, TAG_SERIES_DATE, TAG_SERIES_TIME, now);
     return header;
 }
 

@@ -1,5 +1,6 @@
 #include "scp/results/object.h"
 
+#include "scp/dicom/moment.h"
 #include "scp/dicom/tags.h"
 #include "scp/dicom/uid.h"
 #include "scp/results/identity.h"
@@ -32,14 +33,6 @@ void object_put_words(Dataset *dataset, Tag tag, const char *text, size_t most_c
     dataset_put_text(dataset, tag, words);
 }
 
-static void put_time(Dataset *object, Tag date_tag, Tag time_tag, GDateTime *moment)
-{
-    AUTO_FREE char *date = g_date_time_format(moment, "%Y%m%d");
-    AUTO_FREE char *time = g_date_time_format(moment, "%H%M%S");
-    dataset_put_text(object, date_tag, date);
-    dataset_put_text(object, time_tag, time);
-}
-
 // The list of series is all that a hurried reader sees, so the description holds the outcome.
 static void put_series(Dataset *object, const Subject *subject, ResultKind kind, const char *modality)
 {
@@ -52,7 +45,7 @@ static void put_series(Dataset *object, const Subject *subject, ResultKind kind,
     dataset_put_text(object, TAG_SERIES_INSTANCE_UID, uid);
     dataset_put_number(object, TAG_SERIES_NUMBER, FIRST_SERIES_NUMBER + g_bit_nth_lsf(kind, -1));
     object_put_words(object, TAG_SERIES_DESCRIPTION, description, LONG_STRING_CHARACTERS);
-    put_time(object, TAG_SERIES_DATE, TAG_SERIES_TIME, subject->created);
+    moment_put(object, TAG_SERIES_DATE, TAG_SERIES_TIME, subject->created);
 }
 
 Dataset *object_create(const Subject *subject, ResultKind kind, int number, const char *sop_class_uid,
@@ -70,8 +63,8 @@ Dataset *object_create(const Subject *subject, ResultKind kind, int number, cons
     dataset_put_text(object, TAG_SOP_CLASS_UID, sop_class_uid);
     dataset_put_text(object, TAG_SOP_INSTANCE_UID, uid);
     dataset_put_number(object, TAG_INSTANCE_NUMBER, number);
-    put_time(object, TAG_INSTANCE_CREATION_DATE, TAG_INSTANCE_CREATION_TIME, subject->created);
-    put_time(object, TAG_CONTENT_DATE, TAG_CONTENT_TIME, subject->created);
+    moment_put(object, TAG_INSTANCE_CREATION_DATE, TAG_INSTANCE_CREATION_TIME, subject->created);
+    moment_put(object, TAG_CONTENT_DATE, TAG_CONTENT_TIME, subject->created);
     return object;
 }
 

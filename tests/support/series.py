@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom.uid import generate_uid
+from pydicom.uid import EnhancedCTImageStorage, generate_uid
 
 
 def read_series(scan):
@@ -39,6 +39,37 @@ def clone(images, **values):
     for image in copies:
         image.SOPInstanceUID = generate_uid()
     return copies
+
+
+def as_multi_frame(images, sop_class=EnhancedCTImageStorage):
+    """One instance, with its frames from the head to the feet."""
+
+    def groups(image, **sequences):
+        item = pydicom.Dataset()
+        for sequence, keywords in sequences.items():
+            group = pydicom.Dataset()
+            for keyword in keywords.split():
+                group.add(image[keyword])
+            setattr(item, sequence, [group])
+        return item
+
+    frames = images[::-1]
+    shared = groups(
+        images[0],
+        PlaneOrientationSequence="ImageOrientationPatient",
+        PixelMeasuresSequence="PixelSpacing SliceThickness",
+        PixelValueTransformationSequence="RescaleSlope RescaleIntercept RescaleType",
+    )
+    moved = "ImagePositionPatient ImageOrientationPatient PixelSpacing SliceThickness RescaleSlope RescaleIntercept"
+    return clone(
+        images[:1],
+        SOPClassUID=sop_class,
+        NumberOfFrames=len(frames),
+        SharedFunctionalGroupsSequence=[shared],
+        PerFrameFunctionalGroupsSequence=[groups(one, PlanePositionSequence="ImagePositionPatient") for one in frames],
+        PixelData=b"".join(frame.PixelData for frame in frames),
+        **dict.fromkeys(moved.split()),
+    )
 
 
 def stored(image):

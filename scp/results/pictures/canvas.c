@@ -7,6 +7,7 @@ DEFINE_AUTO(PangoFontDescription, pango_font_description_free)
 DEFINE_AUTO(cairo_font_options_t, cairo_font_options_destroy)
 
 static const double SMALLEST_TEXT = 12;
+static const int HALO[][2] = {{-2, 0}, {2, 0}, {0, -2}, {0, 2}, {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -113,10 +114,11 @@ void canvas_text(Canvas *canvas, Box box, Pen pen, const char *format, ...)
     int height;
     pango_layout_get_pixel_size(canvas->layout, NULL, &height);
     const double left = round(box.x), top = round(pen.wrap ? box.y : box.y + (box.height - height) / 2);
-    if (pen.halo) {
-        cairo_move_to(canvas->cairo, left, top);
-        pango_cairo_layout_path(canvas->cairo, canvas->layout);
-        canvas_stroke(canvas, BLACK, 2);
+    // Glyphs are cached as pixels, so showing them all around costs less than stroking their outlines once.
+    canvas_colour(canvas, BLACK);
+    for (size_t i = 0; pen.halo && i < COUNT_OF(HALO); i++) {
+        cairo_move_to(canvas->cairo, left + HALO[i][0], top + HALO[i][1]);
+        pango_cairo_show_layout(canvas->cairo, canvas->layout);
     }
     canvas_colour(canvas, pen.colour);
     cairo_move_to(canvas->cairo, left, top);

@@ -70,7 +70,7 @@ static bool series_write(const Subject *subject, ResultKind kind, Page *pages, i
         pages[i].file = file;
     }
     bool ok = true;
-#pragma omp parallel for schedule(static, 1) if (count > 1)
+#pragma omp parallel for schedule(dynamic) if (count > 1)
     for (int i = 0; i < count; i++) {
         Error cause;
         if (!page_write(subject, &pages[i], i, &cause)) {

@@ -3,7 +3,7 @@
 #include "analysis/core/outline.h"
 
 // An outline runs this far outside the nodule's edge, so that the edge stays visible.
-static const double GAP = 3, LINE = 1.8;
+static const double GAP = 3, LINE = 1.8, LONG_TICK = 14, SHORT_TICK = 8;
 static const double OPACITY_RADIUS_MM = 25, SMALLEST_RING = 7, LABEL_SIZE = 20;
 
 typedef struct {
@@ -150,6 +150,23 @@ static void draw_labels(const View *view, Canvas *canvas, GArray *drawn)
 bool marks_draw_one(const View *view, Canvas *canvas, const Spot *spot, Error *error)
 {
     return draw_section(view, canvas, true, &(Drawn){.spot = spot, .colour = spot_colour(spot)}, error);
+}
+
+static void add_ticks(const View *view, cairo_t *cairo, const Vec3 ends_mm[2], double length)
+{
+    for (int i = 0; i < 2; i++) {
+        const Point end = view_point(view, ends_mm[i]), other = view_point(view, ends_mm[1 - i]);
+        const double angle = atan2(end.y - other.y, end.x - other.x);
+        cairo_move_to(cairo, end.x + GAP * cos(angle), end.y + GAP * sin(angle));
+        cairo_rel_line_to(cairo, length * cos(angle), length * sin(angle));
+    }
+}
+
+void marks_draw_axes(const View *view, Canvas *canvas, const Nodule *nodule)
+{
+    add_ticks(view, canvas->cairo, nodule->long_axis_ends_mm, LONG_TICK);
+    add_ticks(view, canvas->cairo, nodule->short_axis_ends_mm, SHORT_TICK);
+    canvas_stroke(canvas, YELLOW, LINE);
 }
 
 bool marks_draw_slice(const View *view, Canvas *canvas, const Subject *subject, const CtSlice *slice,

@@ -12,6 +12,9 @@ double spot_reach_mm(const Spot *spot);
 // Outlines one spot, through which the view must pass.
 bool marks_draw_one(const View *view, Canvas *canvas, const Spot *spot, Error *error);
 
+// Points from outside at the ends of the long and the short axis, in whose plane the view must lie.
+void marks_draw_axes(const View *view, Canvas *canvas, const Nodule *nodule);
+
 // Outlines and labels all that shows on a slice. A spot other than `chosen`, if that is given, is drawn in violet.
 bool marks_draw_slice(const View *view, Canvas *canvas, const Subject *subject, const CtSlice *slice,
                       const Spot *chosen, Error *error);

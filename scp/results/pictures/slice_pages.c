@@ -2,12 +2,18 @@
 #include "scp/results/lung_json.h"
 #include "scp/results/pictures/pages.h"
 
-enum { TITLE_HEIGHT = 60, SLICE_TOP = PAGE_TOP + TITLE_HEIGHT + 8, SLICE_SIZE = 838, GUTTER = 8 };
+enum { TITLE_HEIGHT = 60, SLICE_TOP = PAGE_TOP + TITLE_HEIGHT + 8, SLICE_SIZE = 836, GUTTER = 8, ENLARGED_VIEWS = 4 };
 
 // An enlarged view spans this many long axes, and no less than this.
-static const double ENLARGED_AXES = 2.2, ENLARGED_LEAST_MM = 40;
+static const double ENLARGED_AXES = 1.8, ENLARGED_LEAST_MM = 32;
 
 static const Pen CAPTION = {.size = 17, .colour = WHITE, .halo = true};
+
+static void draw_window(Canvas *canvas, Box box, Window window)
+{
+    canvas_text(canvas, (Box){box.x + 10, box.y + box.height - 30, 170, 24}, CAPTION, "W %.0f  L %.0f", window.width,
+                window.level);
+}
 
 static bool draw_slice(Canvas *canvas, Box box, const Subject *subject, const CtSlice *slice, const Spot *chosen,
                        Error *error)
@@ -23,31 +29,47 @@ static bool draw_slice(Canvas *canvas, Box box, const Subject *subject, const Ct
     view_draw_sides(&view, canvas, 24);
     view_draw_scale(&view, canvas);
     canvas_text(canvas, (Box){box.x + 10, box.y + 6, 300, 24}, CAPTION, "Image %d", slice->image_number);
-    canvas_text(canvas, (Box){box.x + 10, box.y + box.height - 30, 300, 24}, CAPTION, "W %.0f  L %.0f",
-                LUNG_WINDOW.width, LUNG_WINDOW.level);
+    draw_window(canvas, box, LUNG_WINDOW);
     return marks_draw_slice(&view, canvas, subject, slice, chosen, error);
 }
 
+static Box enlarged_box(int row)
+{
+    const int left = PAGE_MARGIN + SLICE_SIZE + GUTTER, pitch = (SLICE_SIZE + GUTTER) / ENLARGED_VIEWS;
+    return (Box){left, SLICE_TOP + row * pitch, PAGE_WIDTH - PAGE_MARGIN - left, pitch - GUTTER};
+}
+
+// The soft-tissue window shows calcium, fat and the solid part, and is left unmarked.
 static bool draw_enlarged(Canvas *canvas, const Subject *subject, const Spot *spot, Error *error)
 {
-    static const char *const NAMES[] = {"Axial", "Coronal", "Sagittal"};
-    const int left = PAGE_MARGIN + SLICE_SIZE + GUTTER, height = (SLICE_SIZE - 2 * GUTTER) / 3;
-    Box boxes[3];
-    for (int i = 0; i < 3; i++)
-        boxes[i] = (Box){left, SLICE_TOP + i * (height + GUTTER), PAGE_WIDTH - PAGE_MARGIN - left, height};
     const double span_mm = fmax(ENLARGED_LEAST_MM, ENLARGED_AXES * 2 * spot_reach_mm(spot));
     const Vec3 middle_mm = spot->nodule ? spot->nodule->centre_mm : spot->centre_mm;
-    const View views[] = {view_axial(boxes[0], spot->centre_mm, spot->slice->grid.step_mm[2], span_mm),
-                          view_coronal(boxes[1], middle_mm, span_mm), view_sagittal(boxes[2], middle_mm, span_mm)};
-
-    for (int i = 0; i < 3; i++) {
-        view_draw_scan(&views[i], canvas, subject->series->volume, LUNG_WINDOW);
-        if (!marks_draw_one(&views[i], canvas, spot, error))
+    const Vec3 normal = spot->slice->grid.step_mm[2];
+    const struct {
+        const char *name;
+        View view;
+        Window window;
+        bool marked;
+    } panels[ENLARGED_VIEWS] = {
+        {"Axial", view_axial(enlarged_box(0), spot->centre_mm, normal, span_mm), LUNG_WINDOW, true},
+        {"Axial, soft tissue", view_axial(enlarged_box(1), spot->centre_mm, normal, span_mm), SOFT_TISSUE_WINDOW,
+         false},
+        {"Coronal", view_coronal(enlarged_box(2), middle_mm, span_mm), LUNG_WINDOW, true},
+        {"Sagittal", view_sagittal(enlarged_box(3), middle_mm, span_mm), LUNG_WINDOW, true},
+    };
+    for (int i = 0; i < ENLARGED_VIEWS; i++) {
+        const View *view = &panels[i].view;
+        view_draw_scan(view, canvas, subject->series->volume, panels[i].window);
+        if (panels[i].marked && !marks_draw_one(view, canvas, spot, error))
             return false;
-        view_draw_sides(&views[i], canvas, 15);
-        view_draw_scale(&views[i], canvas);
-        canvas_text(canvas, (Box){left + 10, boxes[i].y + 6, 120, 24}, CAPTION, "%s", NAMES[i]);
+        if (!panels[i].marked)
+            draw_window(canvas, view->box, panels[i].window);
+        view_draw_sides(view, canvas, 15);
+        view_draw_scale(view, canvas);
+        canvas_text(canvas, (Box){view->box.x + 10, view->box.y + 6, 170, 24}, CAPTION, "%s", panels[i].name);
     }
+    if (spot->nodule)
+        marks_draw_axes(&panels[0].view, canvas, spot->nodule);
     return true;
 }
 

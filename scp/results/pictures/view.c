@@ -1,9 +1,9 @@
 #include "scp/results/pictures/view.h"
 
+#include "scp/results/pictures/rows.h"
+
 // A slab is sampled in this many layers, at every second pixel.
 enum { SLAB_LAYERS = 40, SLAB_COARSENESS = 2 };
-
-static const float OUTSIDE_HU = -1400;
 
 View view_axial(Box box, Vec3 centre_mm, Vec3 normal, double span_mm)
 {
@@ -34,41 +34,6 @@ Point view_point(const View *view, Vec3 position_mm)
                    view->box.y + view->box.height / 2 + vec3_dot(offset, view->down)};
 }
 
-static inline float mix(float from, float to, float share)
-{
-    return from + (to - from) * share;
-}
-
-// Adds trilinear samples of the scan along a line to `sums`. It is volume_sample, without the work that a row shares.
-static void add_row(const Volume *scan, Vec3 first_mm, Vec3 step_mm, int count, float *sums)
-{
-    const Vec3 first = grid_index(&scan->grid, first_mm);
-    const Vec3 step = vec3_sub(grid_index(&scan->grid, vec3_add(first_mm, step_mm)), first);
-    const int *size = scan->grid.size;
-    const size_t strides[3] = {1, size[0], (size_t)size[0] * size[1]};
-    for (int i = 0; i < count; i++) {
-        const int16_t *voxel = scan->i16;
-        size_t next[3];
-        float share[3];
-        bool inside = true;
-        for (int axis = 0; axis < 3; axis++) {
-            const double index = first.at[axis] + step.at[axis] * i, last = size[axis] - 1;
-            const double at = index > 0 ? MIN(index, last) : 0;
-            const int below = (int)at;
-            inside &= fabs(index - at) <= 0.5;
-            voxel += below * strides[axis];
-            next[axis] = at < last ? strides[axis] : 0;
-            share[axis] = (float)(at - below);
-        }
-        float planes[2];
-        for (int k = 0; k < 2; k++) {
-            const int16_t *near = voxel + k * next[2], *far = near + next[1];
-            planes[k] = mix(mix(near[0], near[next[0]], share[0]), mix(far[0], far[next[0]], share[0]), share[1]);
-        }
-        sums[i] += inside ? mix(planes[0], planes[1], share[2]) : OUTSIDE_HU;
-    }
-}
-
 static void put_greys(const float *sums, int count, int layers, Window window, uint32_t *pixels)
 {
     const float gain = (float)(255 / window.width / layers), black = (float)(window.level - window.width / 2) * layers;
@@ -87,13 +52,14 @@ static void draw_layers(const View *view, Canvas *canvas, const Volume *scan, Wi
     AUTO(cairo_surface_t) image = cairo_image_surface_create(CAIRO_FORMAT_RGB24, columns, rows);
     uint32_t *pixels = (uint32_t *)cairo_image_surface_get_data(image);
     AUTO_FREE float *sums = g_new(float, columns);
+    AUTO(Rows) source = rows_create(scan, vec3_scale(view->right, sample_mm), columns);
     const Vec3 left_mm = vec3_along(view->centre_mm, view->right, (1 - columns) / 2.0 * sample_mm);
     for (int row = 0; pixels && row < rows; row++) {
         const Vec3 row_mm = vec3_along(left_mm, view->down, (row + (1 - rows) / 2.0) * sample_mm);
         memset(sums, 0, columns * sizeof *sums);
         for (int layer = 0; layer < layers; layer++)
-            add_row(scan, vec3_along(row_mm, view_normal(view), ((layer + 0.5) / layers - 0.5) * thickness_mm),
-                    vec3_scale(view->right, sample_mm), columns, sums);
+            rows_add(source, vec3_along(row_mm, view_normal(view), ((layer + 0.5) / layers - 0.5) * thickness_mm),
+                     sums);
         put_greys(sums, columns, layers, window, pixels + (size_t)row * columns);
     }
     cairo_surface_mark_dirty(image);

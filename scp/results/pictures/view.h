@@ -20,7 +20,7 @@ typedef struct {
     double level, width;
 } Window;
 
-static const Window LUNG_WINDOW = {-600, 1500};
+static const Window LUNG_WINDOW = {-600, 1500}, SOFT_TISSUE_WINDOW = {40, 400};
 
 // The box's height shows `span_mm`. An axial view lies in the plane with `normal`, which a tilted gantry turns.
 View view_axial(Box box, Vec3 centre_mm, Vec3 normal, double span_mm);

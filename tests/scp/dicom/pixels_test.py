@@ -7,43 +7,12 @@ import subprocess
 import numpy as np
 import pytest
 from PIL import Image
-from pydicom import Dataset, uid
+from pydicom import uid
 from pydicom.encaps import encapsulate
 
-from support.series import analyse, clone, store, stored, tag, write_series
+from support.series import analyse, as_multi_frame, store, stored, tag, write_series
 
 DCMTK_ENCODERS = ["dcmconv +ti", "dcmconv +tb", "dcmconv +td", "dcmcrle", "dcmcjpeg +e1", "dcmcjpeg +el", "dcmcjpls"]
-
-
-def as_multi_frame(images, sop_class=uid.EnhancedCTImageStorage):
-    """One instance, with its frames from the head to the feet."""
-
-    def groups(image, **sequences):
-        item = Dataset()
-        for sequence, keywords in sequences.items():
-            group = Dataset()
-            for keyword in keywords.split():
-                group.add(image[keyword])
-            setattr(item, sequence, [group])
-        return item
-
-    frames = images[::-1]
-    shared = groups(
-        images[0],
-        PlaneOrientationSequence="ImageOrientationPatient",
-        PixelMeasuresSequence="PixelSpacing SliceThickness",
-        PixelValueTransformationSequence="RescaleSlope RescaleIntercept RescaleType",
-    )
-    moved = "ImagePositionPatient ImageOrientationPatient PixelSpacing SliceThickness RescaleSlope RescaleIntercept"
-    return clone(
-        images[:1],
-        SOPClassUID=sop_class,
-        NumberOfFrames=len(frames),
-        SharedFunctionalGroupsSequence=[shared],
-        PerFrameFunctionalGroupsSequence=[groups(one, PlanePositionSequence="ImagePositionPatient") for one in frames],
-        PixelData=b"".join(frame.PixelData for frame in frames),
-        **dict.fromkeys(moved.split()),
-    )
 
 
 def unsigned(images):

@@ -1,5 +1,7 @@
 """The secondary captures, judged by their pixels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pydicom
 import pytest
@@ -11,9 +13,9 @@ BALL = Ball((20, -12, 6), 8)
 YELLOW = (0xFF, 0xD6, 0x33)
 # Parts of a nodule's page, without the lettering at their edges.
 SLICE = np.s_[170:920, 60:810]
-TOPS = {"axial": 128, "coronal": 410, "sagittal": 692}
-ENLARGED = {name: np.s_[top + 28 : top + 246, 890:1160] for name, top in TOPS.items()}
-BANNER, TABLE = np.s_[60:164], np.s_[180:740, :690]
+TOPS = {"axial": 128, "soft tissue": 339, "coronal": 550, "sagittal": 761}
+ENLARGED = {name: np.s_[top + 28 : top + 175, 890:1150] for name, top in TOPS.items()}
+TITLE, BANNER, SIGN, TABLE = np.s_[60:120], np.s_[60:164], np.s_[60:164, :110], np.s_[180:740, :810]
 
 
 def pixels(path):
@@ -47,20 +49,46 @@ def test_a_nodule_is_outlined_and_shown_the_radiological_way_up(render, tmp_path
     ball = Ball((20, -12 * np.cos(0.2), 6 + 12 * np.sin(0.2)), 8) if position == "tilted" else BALL
     sources = write_series(tmp_path / "ct", [ball], orientation)
     page = pixels(render(document([ball], orientation), sources, "pictures")[1])
-    right_of_middle, below_middle = tissue(page[SLICE]).mean(axis=0) - (375, 377)
+    right_of_middle, below_middle = tissue(page[SLICE]).mean(axis=0) - (374, 376)
     assert right_of_middle > 100, "the patient's left is on the right"
     assert below_middle / right_of_middle == pytest.approx(-12 / 20, abs=0.03), "the front is at the top"
-    for part in (SLICE, *ENLARGED.values()):
+    for part in (SLICE, ENLARGED["axial"], ENLARGED["coronal"], ENLARGED["sagittal"]):
         assert_encloses_without_hiding(page[part])
 
 
 def test_enlarged_views_have_the_head_up_and_the_front_to_the_left(render, tmp_path):
-    found, left_behind_above = Ball((0, 0, 0), 3), (Ball((10, 0, 9), 4), Ball((0, 10, 9), 4))
+    found, left_behind_above = Ball((0, 0, 0), 3), (Ball((10, 0, 6), 4), Ball((0, 10, 6), 4))
     page = pixels(render(document([found]), write_series(tmp_path / "ct", left_behind_above), "pictures")[1])
     for name in ("coronal", "sagittal"):
         view = page[ENLARGED[name]]
-        offset_mm = (tissue(view).mean(axis=0) - marked(view).mean(axis=0)) * 40 / 274
-        assert offset_mm == pytest.approx([10, -9], abs=0.7)
+        offset_mm = (tissue(view).mean(axis=0) - marked(view).mean(axis=0)) * 32 / 203
+        assert offset_mm == pytest.approx([10, -6], abs=0.7)
+
+
+def test_the_soft_tissue_view_is_unmarked_and_in_its_own_window(render, tmp_path):
+    view = pixels(render(document([BALL]), write_series(tmp_path / "ct", [BALL]), "pictures")[1])[
+        ENLARGED["soft tissue"]
+    ]
+    assert len(marked(view)) == 0
+    assert view[73, 170, 0] == pytest.approx(255 * (100 + 160) / 400, abs=1)
+    assert view[73, 50, 0] == 0
+
+
+def test_each_type_shows_in_the_table_and_on_the_page(render, tmp_path):
+    sources = write_series(tmp_path / "ct")
+    balls = [BALL, replace(BALL, calcified=True), replace(BALL, type="part-solid"), replace(BALL, type="ground-glass")]
+    summaries, pages = zip(*(render(document([ball]), sources, "pictures") for ball in balls), strict=True)
+    assert len({pixels(path)[TABLE].tobytes() for path in summaries}) == len(balls)
+    assert len({pixels(path)[TITLE].tobytes() for path in pages}) == len(balls)
+
+
+def test_an_opacity_alone_looks_like_a_finding(render, tmp_path):
+    sources = write_series(tmp_path / "ct")
+    summary, page = render(document(opacities=[(-20, 0, 0)]), sources, "pictures")
+    with_nodule = render(document([BALL]), sources, "pictures")[0]
+    assert np.array_equal(pixels(summary)[SIGN], pixels(with_nodule)[SIGN])
+    assert pydicom.dcmread(summary).SeriesDescription == "CAD pictures: 1 large opacity"
+    assert pydicom.dcmread(page).ImageComments == "Opacity A"
 
 
 def test_the_outcomes_look_different_even_without_colour(render, tmp_path):

@@ -1,5 +1,7 @@
 """The structured report, as highdicom and the validators read it."""
 
+from dataclasses import replace
+
 import highdicom
 import numpy as np
 import pydicom
@@ -11,11 +13,20 @@ from support.rendering import ORIENTATIONS, Ball, document, positions_mm, write_
 
 BALL = Ball((20, -12, 6), 8)
 THIRTY = [Ball((x, y, 3 * ((x + y) % 5 - 2)), 3) for x in range(-40, 41, 16) for y in range(-32, 33, 16)]
+MASS = Ball((-20, 12, 0), 16)
+TYPES = [
+    BALL,
+    replace(BALL, calcified=True),
+    replace(BALL, type="part-solid"),
+    replace(BALL, type="ground-glass"),
+    MASS,
+]
 LIMIT = "The slices are 5 mm thick."
 OUTCOMES = {
     "none": (document(), "111241"),
     "one": (document([BALL]), "111242"),
     "thirty": (document(THIRTY), "111242"),
+    "every type": (document(TYPES), "111242"),
     "opacity": (document(opacities=[(-20, 0, 0)]), "111242"),
     "none, cut off": (document(cuts=2), "111243"),
     "one, limited": (document([BALL], limits=[LIMIT]), "111244"),
@@ -55,13 +66,57 @@ def test_every_outcome_is_valid_and_has_its_summary(render, sources, outcome):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "findings",
-    [document(THIRTY, opacities=[(0, 0, 0)], limits=[LIMIT], replaces_uid="2.25.2"), OUTCOMES["failed"][0]],
-    ids=["fullest", "emptiest"],
-)
-def test_a_report_follows_its_template(render, sources, findings):
-    assert validators.report_errors(render(findings, sources, "report")[0]) == []
+def test_the_emptiest_report_follows_its_template(render, sources):
+    assert validators.report_errors(render(OUTCOMES["failed"][0], sources, "report")[0]) == []
+
+
+@pytest.mark.slow
+def test_the_fullest_report_follows_its_template_except_where_it_is_broken(render, sources):
+    """The validator is slow to start, so one run also shows that its silence means something."""
+    findings = document(TYPES, opacities=[(0, 0, 0)] * 2, limits=[LIMIT], replaces_uid="2.25.2")
+    findings["lung"]["nodules"][0]["side"] = "unknown"
+    report = pydicom.dcmread(render(findings, sources, "report")[0])
+    siblings = report.ContentSequence[-1].ContentSequence
+    (region,) = (item for item in siblings[-1].ContentSequence if item.ValueType == "SCOORD")
+    del region.ContentSequence
+    report.save_as(report.filename)
+    errors = validators.report_errors(report.filename)
+    assert "Image Region" in "".join(errors)
+    assert [error for error in errors if f" 1.{len(report.ContentSequence)}.{len(siblings)}." not in error] == []
+
+
+def test_types_and_masses_are_read_back(render, sources):
+    def read(group):
+        evaluations = {item.name.meaning: item.value for item in group.get_qualitative_evaluations()}
+        cores = [item.value for item in group.get_measurements() if item.name.meaning == "Diameter of solid core"]
+        kind = evaluations[codes.DCM.OpacityDescriptor.meaning].value
+        calcium = evaluations.get(codes.DCM.CalcificationDescriptor.meaning)
+        return group.tracking_identifier, group.finding_type.value, kind, calcium and calcium.value, cores
+
+    nodule, mass = codes.SCT.Nodule.value, codes.SCT.Mass.value
+    assert [read(group) for group in groups(render(document(TYPES), sources, "report")[0])] == [
+        ("Nodule 1", nodule, "RID50151", None, []),
+        ("Nodule 2", nodule, "RID50151", codes.SCT.Calcified.value, []),
+        ("Nodule 3", nodule, "RID50152", None, [8]),
+        ("Nodule 4", nodule, "RID50153", None, []),
+        ("Mass 5", mass, "RID50151", None, []),
+    ]
+
+
+def test_dcm_codes_have_their_meanings_in_the_standard(render, sources):
+    standard = {(code.value, code.meaning) for code in codes.DCM.concepts.values()}
+    report = pydicom.dcmread(render(document(TYPES, opacities=[(0, 0, 0)]), sources, "report")[0])
+    used = [element.value[0] for element in report.iterall() if element.keyword.startswith("Concept")]
+    used = {(code.CodeValue, code.CodeMeaning) for code in used if code.CodingSchemeDesignator == "DCM"}
+    assert len(used) > 20
+    assert used - standard == set()
+
+
+def test_an_unknown_side_is_left_out(render, sources):
+    findings = document([BALL])
+    findings["lung"]["nodules"][0]["side"] = "unknown"
+    (group,) = groups(render(findings, sources, "report")[0])
+    assert group.finding_sites[0].laterality is None
 
 
 def test_measurements_are_read_back(render, sources):

@@ -1,4 +1,4 @@
-"""Each validator rejects a broken file, so that its silence elsewhere means something."""
+"""A validator rejects a broken file, so that its silence elsewhere means something. See also report_test.py."""
 
 import pydicom
 import pytest
@@ -22,12 +22,3 @@ def test_dcentvfy_rejects_another_patient_in_the_study(report, tmp_path):
     report.PatientID = "P2"
     report.save_as(report.filename)
     assert "Patient" in "".join(validators.entity_errors(tmp_path / "ct" / "00.dcm", report.filename))
-
-
-@pytest.mark.slow
-def test_the_sr_validator_rejects_an_outline_without_its_image(report):
-    group = report.ContentSequence[-1].ContentSequence[-1]
-    (region,) = (item for item in group.ContentSequence if item.ValueType == "SCOORD")
-    del region.ContentSequence
-    report.save_as(report.filename)
-    assert "Image Region" in "".join(validators.report_errors(report.filename))
