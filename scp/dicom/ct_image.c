@@ -25,11 +25,9 @@ typedef struct {
     const Dataset *own_groups, *shared_groups, *dataset;
 } Places;
 
-static Places places_of(const Dataset *dataset, int frame)
+static Places first_frame_of(const Dataset *dataset)
 {
-    if (frame == 0)
-        return (Places){.dataset = dataset};
-    return (Places){.own_groups = dataset_item(dataset, TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE, (size_t)frame - 1),
+    return (Places){.own_groups = dataset_item(dataset, TAG_PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE, 0),
                     .shared_groups = dataset_item(dataset, TAG_SHARED_FUNCTIONAL_GROUPS_SEQUENCE, 0),
                     .dataset = dataset};
 }
@@ -62,8 +60,9 @@ static void read_rescale(const Places *places, CtImage *image)
     image->slope = dataset_number(group, TAG_RESCALE_SLOPE, 1);
     image->intercept = dataset_number(group, TAG_RESCALE_INTERCEPT, 0);
     AUTO_FREE char *units = dataset_text(group, TAG_RESCALE_TYPE);
+    // ITK and many anonymisers write US, "unspecified", on true CT. The values decide then.
     image->hounsfield = image->slope != 0
-                        && (!*units || g_ascii_strcasecmp(units, "HU") == 0
+                        && (!*units || g_ascii_strcasecmp(units, "HU") == 0 || g_ascii_strcasecmp(units, "US") == 0
                             || g_ascii_strncasecmp(units, "HOUNSFIELD", strlen("HOUNSFIELD")) == 0);
 }
 
@@ -98,20 +97,20 @@ static bool read_grid(const Places *places, Grid *grid)
     return true;
 }
 
-static CtImage read_image(const Dataset *dataset, int frame)
+static CtImage read_image(const Places *places, int frame)
 {
-    const Places places = places_of(dataset, frame);
+    const Dataset *dataset = places->dataset;
     CtImage image = {
         .frame = frame,
         .number = frame ? frame : dataset_integer(dataset, TAG_INSTANCE_NUMBER, 0),
-        .acquisition = dataset_integer(group_of(&places, TAG_FRAME_CONTENT_SEQUENCE),
+        .acquisition = dataset_integer(group_of(places, TAG_FRAME_CONTENT_SEQUENCE),
                                        frame ? TAG_FRAME_ACQUISITION_NUMBER : TAG_ACQUISITION_NUMBER, 0),
         .time = dataset_number(dataset, TAG_ACQUISITION_TIME, 0),
-        .thickness_mm = fabs(dataset_number(group_of(&places, TAG_PIXEL_MEASURES_SEQUENCE), TAG_SLICE_THICKNESS, 0)),
+        .thickness_mm = fabs(dataset_number(group_of(places, TAG_PIXEL_MEASURES_SEQUENCE), TAG_SLICE_THICKNESS, 0)),
     };
-    read_type(&places, &image);
-    read_rescale(&places, &image);
-    if (image.kind == IMAGE_SLICE && !read_grid(&places, &image.grid))
+    read_type(places, &image);
+    read_rescale(places, &image);
+    if (image.kind == IMAGE_SLICE && !read_grid(places, &image.grid))
         image.kind = IMAGE_UNPLACED;
     return image;
 }
@@ -128,8 +127,9 @@ GArray *ct_images_read(const Dataset *dataset, Error *error)
         error_set(error, ERROR_INPUT, "it has %d frames; from 1 to %d are allowed", count, CT_IMAGES_MOST);
         return NULL;
     }
-    for (int i = 0; i < count; i++) {
-        const CtImage image = read_image(dataset, multi_frame ? i + 1 : 0);
+    Places places = multi_frame ? first_frame_of(dataset) : (Places){.dataset = dataset};
+    for (int i = 0; i < count; i++, places.own_groups = dataset_next_item(places.own_groups)) {
+        const CtImage image = read_image(&places, multi_frame ? i + 1 : 0);
         g_array_append_val(images, image);
     }
     return STEAL(images);
@@ -137,7 +137,7 @@ GArray *ct_images_read(const Dataset *dataset, Error *error)
 
 char *ct_kernel_read(const Dataset *dataset)
 {
-    const Places places = places_of(dataset, 1);
+    const Places places = first_frame_of(dataset);
     return dataset_display_text(group_of(&places, TAG_CT_RECONSTRUCTION_SEQUENCE), TAG_CONVOLUTION_KERNEL);
 }
 

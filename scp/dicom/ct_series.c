@@ -156,13 +156,21 @@ static Volume *space_evenly(const Stack *stack, const Volume *planes, const Grid
 }
 
 // Every part of a patient has fat or air in or around it. A scan without has lost its Rescale Intercept, or been
-// windowed.
+// windowed. Where only the lowest value is negative it may be padding, and then soft tissue near 1000 shows the loss.
 bool ct_check_units(const Volume *volume, Error *error)
 {
-    for (size_t i = 0, count = grid_voxels(&volume->grid); i < count; i++)
-        if (volume->i16[i] < 0)
+    enum { DENSE_HU = 800, MOST_DENSE_PERCENT = 10 };
+    const size_t count = grid_voxels(&volume->grid);
+    size_t lowest = 0, dense = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (volume->i16[i] > LOWEST_HU && volume->i16[i] < 0)
             return true;
-    return FAIL(error, ERROR_INPUT, "its values are not Hounsfield units: none is below 0");
+        lowest += volume->i16[i] <= LOWEST_HU;
+        dense += volume->i16[i] > DENSE_HU;
+    }
+    return (lowest > 0 && dense * 100 <= count * MOST_DENSE_PERCENT)
+           || FAIL(error, ERROR_INPUT, "its values are not Hounsfield units: none is below 0%s",
+                   lowest ? ", but for the padding" : "");
 }
 
 void ct_limit_thickness(GPtrArray *limits, double thickness_mm)

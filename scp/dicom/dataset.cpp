@@ -1,20 +1,20 @@
 #include "scp/dicom/dcmtk.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcdict.h>
-#include <dcmtk/dcmdata/dcfilefo.h>
 #include <dcmtk/dcmdata/dcrledrg.h>
 #include <dcmtk/dcmdata/dcsequen.h>
 #include <dcmtk/dcmdata/dcspchrs.h>
 #include <dcmtk/dcmjpeg/djdecode.h>
-#include <dcmtk/dcmjpls/djdecode.h>
 #include <dcmtk/oflog/oflog.h>
 #include <glib.h>
-#include <unistd.h>
+
+extern "C" {
+#include "scp/dicom/file_limits.h"
+}
 
 bool dicom_start(Error *error)
 {
@@ -22,25 +22,9 @@ bool dicom_start(Error *error)
         OFLog::configure(OFLogger::OFF_LOG_LEVEL);
         dcmEnableUnknownVRConversion.set(OFTrue);
         DJDecoderRegistration::registerCodecs();
-        DJLSDecoderRegistration::registerCodecs();
         DcmRLEDecoderRegistration::registerCodecs();
         return dcmDataDict.isDictionaryLoaded()
                || FAIL(error, ERROR_USAGE, "DCMTK's dictionary is missing; set DCMDICTPATH to its dicom.dic");
-    });
-}
-
-Dataset *dataset_load(const char *path, Error *error)
-{
-    return guarded(error, [&]() -> Dataset * {
-        DcmFileFormat file;
-        const OFCondition status = file.loadFile(path);
-        if (status.good())
-            return wrap(file.getAndRemoveDataset());
-        if (access(path, R_OK) != 0)
-            error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, g_strerror(errno));
-        else
-            error_set(error, ERROR_INPUT, "%s is damaged or cut short (%s)", path, status.text());
-        return nullptr;
     });
 }
 
@@ -49,10 +33,14 @@ void dataset_destroy(Dataset *dataset)
     delete unwrap(dataset);
 }
 
+// Unlike DCMTK's search, this stops where the tag would be.
 static DcmElement *find_element(const Dataset *dataset, Tag tag)
 {
-    DcmElement *element = nullptr;
-    return dataset && unwrap(dataset)->findAndGetElement(key_of(tag), element).good() ? element : nullptr;
+    const DcmTagKey key = key_of(tag);
+    for (DcmObject *element = nullptr; dataset && (element = unwrap(dataset)->nextInContainer(element));)
+        if (element->getTag() >= key)
+            return element->getTag() == key ? static_cast<DcmElement *>(element) : nullptr;
+    return nullptr;
 }
 
 char *dataset_text(const Dataset *dataset, Tag tag)
@@ -61,7 +49,7 @@ char *dataset_text(const Dataset *dataset, Tag tag)
     char *text = guarded(&ignored, [&]() -> char * {
         DcmElement *element = find_element(dataset, tag);
         OFString value;
-        if (!element || element->getOFStringArray(value, OFFalse).bad())
+        if (!element || element->getLengthField() > MOST_TEXT_BYTES || element->getOFStringArray(value, OFFalse).bad())
             return nullptr;
         return g_strstrip(g_strdup(value.c_str()));
     });
@@ -142,6 +130,11 @@ const Dataset *dataset_item(const Dataset *dataset, Tag sequence, size_t index)
     if (!element || element->ident() != EVR_SQ)
         return nullptr;
     return wrap(static_cast<DcmSequenceOfItems *>(element)->getItem(index));
+}
+
+const Dataset *dataset_next_item(const Dataset *item)
+{
+    return item ? wrap(static_cast<DcmItem *>(unwrap(item)->getParent()->nextInContainer(unwrap(item)))) : nullptr;
 }
 
 const char *dataset_transfer_syntax(const Dataset *dataset)

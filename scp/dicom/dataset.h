@@ -16,7 +16,7 @@ typedef uint32_t Tag;
 // Sets up DCMTK: its dictionary, its codecs and its silence. Once, before any thread starts.
 bool dicom_start(Error *error);
 
-// Pixel data is read only when it is asked for.
+// Pixel data is read only when it is asked for. A file past one of file_limits.h is refused.
 Dataset *dataset_load(const char *path, Error *error);
 void dataset_destroy(Dataset *dataset);
 DEFINE_AUTO(Dataset, dataset_destroy)
@@ -36,6 +36,9 @@ int dataset_integer(const Dataset *dataset, Tag tag, int fallback);
 
 // An item of a sequence, owned by `dataset`; NULL past the last.
 const Dataset *dataset_item(const Dataset *dataset, Tag sequence, size_t index);
+
+// The item after one, without counting from the first.
+const Dataset *dataset_next_item(const Dataset *item);
 
 // The UID of the transfer syntax that a loaded data set was stored in. One that DCMTK does not know reads as explicit
 // little endian.

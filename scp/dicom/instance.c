@@ -44,7 +44,9 @@ static Instance *instance_create(const char *path)
 
 static bool is_lossy(const Dataset *dataset)
 {
-    return dataset_integer(dataset, TAG_LOSSY_IMAGE_COMPRESSION, syntax_may_be_lossy(dataset_transfer_syntax(dataset)));
+    const char *syntax = dataset_transfer_syntax(dataset);
+    return syntax_is_lossy(syntax)
+           || dataset_integer(dataset, TAG_LOSSY_IMAGE_COMPRESSION, syntax_may_be_lossy(syntax));
 }
 
 Instance *instance_from_dataset(const Dataset *dataset, const char *path, Error *error)

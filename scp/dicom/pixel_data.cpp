@@ -28,23 +28,16 @@ static DcmPixelSequence *fragments_of(const Dataset *dataset)
     return pixels->getEncapsulatedRepresentation(syntax, parameter, fragments).good() ? fragments : nullptr;
 }
 
-static DcmPixelItem *fragment_of(const Dataset *dataset, size_t index)
+Fragment *pixel_data_next_fragment(const Dataset *dataset, Fragment *previous)
 {
-    DcmPixelSequence *fragments = fragments_of(dataset);
-    DcmPixelItem *fragment = nullptr;
-    return fragments && fragments->getItem(fragment, index).good() ? fragment : nullptr;
+    auto *item = reinterpret_cast<DcmPixelItem *>(previous);
+    DcmObject *fragments = item ? item->getParent() : fragments_of(dataset);
+    return fragments ? reinterpret_cast<Fragment *>(fragments->nextInContainer(item)) : nullptr;
 }
 
-size_t pixel_data_fragments(const Dataset *dataset)
+size_t fragment_bytes(const Fragment *fragment)
 {
-    DcmPixelSequence *fragments = fragments_of(dataset);
-    return fragments ? fragments->card() : 0;
-}
-
-size_t pixel_data_fragment_bytes(const Dataset *dataset, size_t fragment)
-{
-    DcmPixelItem *item = fragment_of(dataset, fragment);
-    return item ? item->getLength() : 0;
+    return reinterpret_cast<const DcmPixelItem *>(fragment)->getLengthField();
 }
 
 static bool check(const OFCondition &status, Error *error)
@@ -54,12 +47,11 @@ static bool check(const OFCondition &status, Error *error)
                    "its pixel data is damaged or cut short (%s)", status.text());
 }
 
-bool pixel_data_read_fragment(const Dataset *dataset, size_t fragment, void *bytes, size_t count, Error *error)
+bool fragment_read(Fragment *fragment, void *bytes, size_t count, Error *error)
 {
-    return guarded(error, [&] {
-        DcmPixelItem *item = fragment_of(dataset, fragment);
-        return check(item ? item->getPartialValue(bytes, 0, static_cast<Uint32>(count)) : EC_TagNotFound, error);
-    });
+    auto *item = reinterpret_cast<DcmPixelItem *>(fragment);
+    return count == 0
+           || guarded(error, [&] { return check(item->getPartialValue(bytes, 0, static_cast<Uint32>(count)), error); });
 }
 
 bool pixel_data_read_frame(const Dataset *dataset, size_t index, size_t first_fragment, void *bytes, size_t count,

@@ -3,14 +3,17 @@
 
 #include "scp/dicom/dataset.h"
 
-// Of compressed pixels, counting the offset table as fragment 0; 0 if they are not compressed.
-size_t pixel_data_fragments(const Dataset *dataset);
-size_t pixel_data_fragment_bytes(const Dataset *dataset, size_t fragment);
+// A piece of compressed pixel data, owned by its data set.
+typedef struct Fragment Fragment;
 
-// Copies the first `count` bytes of a fragment.
-bool pixel_data_read_fragment(const Dataset *dataset, size_t fragment, void *bytes, size_t count, Error *error);
+// NULL as `previous` gives the first, which is the offset table. NULL past the last, or if nothing is compressed.
+Fragment *pixel_data_next_fragment(const Dataset *dataset, Fragment *previous);
+size_t fragment_bytes(const Fragment *fragment);
+
+// Copies the first `count` bytes.
+bool fragment_read(Fragment *fragment, void *bytes, size_t count, Error *error);
 
 // Reads frame `index`, from 0, in the machine's byte order, through one of DCMTK's codecs if it is compressed.
-// `count` is the frame's size in bytes, rounded up to an even number.
+// `count` is even, and at least the frame's size in bytes.
 bool pixel_data_read_frame(const Dataset *dataset, size_t index, size_t first_fragment, void *bytes, size_t count,
                            Error *error);

@@ -1,8 +1,14 @@
 #include "scp/dicom/pixels.h"
 
 #include "scp/dicom/jpeg2000.h"
+#include "scp/dicom/jpeg_header.h"
+#include "scp/dicom/jpeg_ls.h"
 #include "scp/dicom/pixel_data.h"
+#include "scp/dicom/syntaxes.h"
 #include "scp/dicom/tags.h"
+
+// DCMTK undoes RLE and deflate unseen.
+typedef enum { CODEC_NONE, CODEC_JPEG, CODEC_JPEG_LS, CODEC_JPEG_2000 } Codec;
 
 struct Pixels {
     Dataset *dataset;
@@ -11,8 +17,9 @@ struct Pixels {
     int mask, sign; // Of the stored bits, and of the one among them that makes a value negative (0 if unsigned).
     bool padded;
     int padding_low, padding_high;
-    GArray *frame_starts; // Of size_t, if compressed: each frame's first fragment, and then the number of fragments.
-    bool jpeg2000;
+    Codec codec;
+    GPtrArray *fragments; // Of Fragment; empty unless the pixels are compressed.
+    GArray *frame_starts; // Of guint: each frame's first fragment, and then the number of fragments.
 };
 
 static inline int stored_value(const Pixels *pixels, uint16_t word)
@@ -52,27 +59,31 @@ static bool read_format(Pixels *pixels, Error *error)
 }
 
 // A frame may span several fragments, and the offset table may be empty (PS3.5 A.4); its first bytes always tell.
-static bool find_frames(Pixels *pixels, size_t fragments, Error *error)
+static bool find_frames(Pixels *pixels, Error *error)
 {
-    const size_t frames = (size_t)MAX(dataset_integer(pixels->dataset, TAG_NUMBER_OF_FRAMES, 1), 1);
-    pixels->frame_starts = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t fragment = 1; fragment < fragments; fragment++) {
-        bool starts = fragment == 1 || fragments - 1 == frames;
-        if (fragment == 1 || (!starts && frames > 1)) {
+    const guint frames = (guint)MAX(dataset_integer(pixels->dataset, TAG_NUMBER_OF_FRAMES, 1), 1);
+    const guint count = pixels->fragments->len;
+    const char *syntax = dataset_transfer_syntax(pixels->dataset);
+    pixels->codec = syntax_is_jpeg_ls(syntax) ? CODEC_JPEG_LS : syntax_is_rle(syntax) ? CODEC_NONE : CODEC_JPEG;
+    for (guint i = 1; i < count; i++) {
+        bool starts = i == 1 || count - 1 == frames;
+        if (i == 1 || (!starts && frames > 1)) {
+            Fragment *fragment = pixels->fragments->pdata[i];
             uint8_t start[JPEG2000_MAGIC_BYTES] = {0};
-            if (pixel_data_fragment_bytes(pixels->dataset, fragment) >= sizeof start
-                && !pixel_data_read_fragment(pixels->dataset, fragment, start, sizeof start, error))
+            if (!fragment_read(fragment, start, MIN(sizeof start, fragment_bytes(fragment)), error))
                 return false;
-            if (fragment == 1)
-                pixels->jpeg2000 = jpeg2000_recognise(start);
-            starts |= pixels->jpeg2000 ? jpeg2000_recognise(start) : memcmp(start, "\xFF\xD8\xFF", 3) == 0;
+            // DCMTK does not know every syntax of JPEG 2000 by name.
+            if (i == 1 && jpeg2000_recognise(start))
+                pixels->codec = CODEC_JPEG_2000;
+            starts |=
+                pixels->codec == CODEC_JPEG_2000 ? jpeg2000_recognise(start) : memcmp(start, "\xFF\xD8\xFF", 3) == 0;
         }
         if (starts)
-            g_array_append_val(pixels->frame_starts, fragment);
+            g_array_append_val(pixels->frame_starts, i);
     }
     if (pixels->frame_starts->len != frames)
-        return FAIL(error, ERROR_INPUT, "its pixel data holds %u of %zu frames", pixels->frame_starts->len, frames);
-    g_array_append_val(pixels->frame_starts, fragments);
+        return FAIL(error, ERROR_INPUT, "its pixel data holds %u of %u frames", pixels->frame_starts->len, frames);
+    g_array_append_val(pixels->frame_starts, count);
     return true;
 }
 
@@ -80,9 +91,12 @@ Pixels *pixels_open(Dataset *dataset, Error *error)
 {
     AUTO(Pixels) pixels = g_new0(Pixels, 1);
     pixels->dataset = dataset;
-    const size_t fragments = pixel_data_fragments(dataset);
-    return read_format(pixels, error) && (fragments == 0 || find_frames(pixels, fragments, error)) ? STEAL(pixels)
-                                                                                                   : NULL;
+    pixels->fragments = g_ptr_array_new();
+    pixels->frame_starts = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (Fragment *fragment = NULL; (fragment = pixel_data_next_fragment(dataset, fragment));)
+        g_ptr_array_add(pixels->fragments, fragment);
+    return read_format(pixels, error) && (pixels->fragments->len == 0 || find_frames(pixels, error)) ? STEAL(pixels)
+                                                                                                     : NULL;
 }
 
 void pixels_close(Pixels *pixels)
@@ -90,39 +104,53 @@ void pixels_close(Pixels *pixels)
     if (!pixels)
         return;
     dataset_destroy(pixels->dataset);
-    if (pixels->frame_starts)
-        g_array_unref(pixels->frame_starts);
+    g_ptr_array_unref(pixels->fragments);
+    g_array_unref(pixels->frame_starts);
     g_free(pixels);
 }
 
-static bool read_jpeg2000(const Pixels *pixels, size_t index, const Grid *grid, uint16_t *words, Error *error)
+static uint8_t *join_fragments(const Pixels *pixels, guint frame, size_t *total, Error *error)
 {
-    const size_t *starts = &g_array_index(pixels->frame_starts, size_t, index);
-    size_t total = 0;
-    for (size_t fragment = starts[0]; fragment < starts[1]; fragment++)
-        total += pixel_data_fragment_bytes(pixels->dataset, fragment);
-    AUTO_FREE uint8_t *bytes = allocate(total + JPEG2000_MAGIC_BYTES, 1, error);
-    if (!bytes)
-        return false;
-    for (size_t fragment = starts[0], at = 0; fragment < starts[1]; fragment++) {
-        const size_t count = pixel_data_fragment_bytes(pixels->dataset, fragment);
-        if (count && !pixel_data_read_fragment(pixels->dataset, fragment, bytes + at, count, error))
-            return false;
-        at += count;
+    const guint *starts = &g_array_index(pixels->frame_starts, guint, frame);
+    *total = 0;
+    for (guint i = starts[0]; i < starts[1]; i++)
+        *total += fragment_bytes(pixels->fragments->pdata[i]);
+    AUTO_FREE uint8_t *bytes = allocate(*total + JPEG2000_MAGIC_BYTES, 1, error);
+    for (size_t i = starts[0], at = 0; bytes && i < starts[1]; i++) {
+        Fragment *fragment = pixels->fragments->pdata[i];
+        if (!fragment_read(fragment, bytes + at, fragment_bytes(fragment), error))
+            return NULL;
+        at += fragment_bytes(fragment);
     }
-    return jpeg2000_decode(bytes, total, grid->size[0], grid->size[1], words, error);
+    return STEAL(bytes);
+}
+
+// Leaves samples of `*sample_bytes` each at the start of `words`.
+static bool decode_frame(const Pixels *pixels, const CtImage *image, uint16_t *words, int *sample_bytes, Error *error)
+{
+    const guint frame = image->frame ? (guint)image->frame - 1 : 0;
+    const int columns = image->grid.size[0], rows = image->grid.size[1];
+    size_t count = 0;
+    AUTO_FREE uint8_t *bytes = NULL;
+    if (pixels->codec != CODEC_NONE && !(bytes = join_fragments(pixels, frame, &count, error)))
+        return false;
+    *sample_bytes = pixels->codec == CODEC_NONE ? pixels->bits_allocated / 8 : 2;
+    if (pixels->codec == CODEC_JPEG_LS)
+        return jpeg_ls_decode(bytes, count, columns, rows, words, sample_bytes, error);
+    if (pixels->codec == CODEC_JPEG_2000)
+        return jpeg2000_decode(bytes, count, columns, rows, words, error);
+    if (pixels->codec == CODEC_JPEG && !jpeg_header_check(bytes, count, columns, rows, sample_bytes, error))
+        return false;
+    const guint fragment = pixels->fragments->len ? g_array_index(pixels->frame_starts, guint, frame) : 0;
+    return pixel_data_read_frame(pixels->dataset, frame, fragment, words, 2 * grid_voxels(&image->grid), error);
 }
 
 static bool read_words(const Pixels *pixels, const CtImage *image, uint16_t *words, Error *error)
 {
-    const size_t index = image->frame ? (size_t)image->frame - 1 : 0, count = grid_voxels(&image->grid);
-    if (pixels->jpeg2000)
-        return read_jpeg2000(pixels, index, &image->grid, words, error);
-    const size_t fragment = pixels->frame_starts ? g_array_index(pixels->frame_starts, size_t, index) : 0;
-    const bool bytes = pixels->bits_allocated == 8;
-    if (!pixel_data_read_frame(pixels->dataset, index, fragment, words, bytes ? count + count % 2 : 2 * count, error))
+    int sample_bytes;
+    if (!decode_frame(pixels, image, words, &sample_bytes, error))
         return false;
-    for (size_t i = bytes ? count : 0; i-- > 0;)
+    for (size_t i = sample_bytes == 1 ? grid_voxels(&image->grid) : 0; i-- > 0;)
         words[i] = ((const uint8_t *)words)[i];
     return true;
 }

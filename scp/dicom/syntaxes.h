@@ -9,5 +9,9 @@ const char *const *syntaxes_decodable(void);
 
 bool syntax_is_decodable(const char *uid);
 
-// Whether the syntax allows pixels that differ from the scanner's.
+// Whether the syntax allows pixels that differ from the scanner's, and whether it can hold no others.
 bool syntax_may_be_lossy(const char *uid);
+bool syntax_is_lossy(const char *uid);
+
+bool syntax_is_jpeg_ls(const char *uid);
+bool syntax_is_rle(const char *uid);

@@ -17,6 +17,7 @@ typedef struct {
     const JobSettings *settings;
     const Volume *scan;
     const CtSeries *series; // NULL unless the scan came from DICOM.
+    bool named_elsewhere;   // Its headers name another part of the body, and nowhere the analysis' region.
 } AnalysisInput;
 
 typedef struct {

@@ -1,4 +1,4 @@
-// What the free text of a header suggests. It orders series and never rules one out.
+// What the free text of a header suggests. It orders series, and rules none out without the pixels.
 #pragma once
 
 #include "scp/pipelines/analysis.h"

@@ -31,6 +31,10 @@ def derived_secondary(images):
     return tag(images, ImageType=r"DERIVED\SECONDARY\AXIAL")
 
 
+def units_unspecified(images):
+    return tag(images, RescaleType="US")
+
+
 def anonymised(images):
     for image in images:
         image.ImagePositionPatient = [f"{value:.20f}" for value in image.ImagePositionPatient]
@@ -73,6 +77,7 @@ def emptied(images):
         pytest.param(position_twice_at_a_seam, marks=pytest.mark.slow),
         localizer_and_dose_page,
         pytest.param(derived_secondary, marks=pytest.mark.slow),
+        pytest.param(units_unspecified, marks=pytest.mark.slow),
         anonymised,
         unsigned_with_an_intercept_per_slice,
         twelve_bits_under_an_overlay,
@@ -174,6 +179,12 @@ def test_a_gap_inside_the_lungs_fails_with_its_place_and_size(images, outcome):
     assert "nodules" not in result
 
 
+@pytest.mark.parametrize(("part", "status"), [("HEAD", "skipped"), ("CHEST", "analysed")])
+def test_air_that_runs_through_a_head_is_no_lung(images, outcome, part, status):
+    slab = tag(images[26:46], BodyPartExamined=part, SeriesDescription=None, StudyDescription=None, ProtocolName=None)
+    assert outcome(slab, status=None)["status"] == status
+
+
 def test_lungs_that_are_cut_off_are_not_called_clear(images, outcome):
     assert "top of the lungs is cut off" in outcome(images[:42])["limits"][0]
 
@@ -183,6 +194,14 @@ def test_values_that_are_not_hounsfield_units_fail(images, outcome, tags):
     result = outcome(tag(images, **tags), status=1)
     assert result["status"] == "failed"
     assert "not Hounsfield units" in result["reason"]
+
+
+def test_padding_does_not_hide_a_lost_intercept(images, outcome):
+    for image in tag(images, RescaleType="US"):
+        values = np.maximum(stored(image) + 1024, 0)
+        values[:4, :4] = -2000
+        store(image, values)
+    assert "not Hounsfield units" in outcome(images, status=1)["reason"]
 
 
 def test_slices_over_3_mm_are_less_reliable(images, outcome):

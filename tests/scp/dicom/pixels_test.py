@@ -4,12 +4,15 @@ import io
 import shutil
 import subprocess
 
+import highdicom
+import jpeg_ls
 import numpy as np
 import pytest
 from PIL import Image
 from pydicom import uid
 from pydicom.encaps import encapsulate
 
+from support import validators
 from support.series import analyse, as_multi_frame, store, stored, tag, write_series
 
 DCMTK_ENCODERS = ["dcmconv +ti", "dcmconv +tb", "dcmconv +td", "dcmcrle", "dcmcjpeg +e1", "dcmcjpeg +el", "dcmcjpls"]
@@ -47,6 +50,26 @@ def test_enhanced_ct_in_each_syntax_of_dcmtk(cadnode, images, baseline, tmp_path
     assert (result["nodules"], result["limits"]) == (baseline, [])
 
 
+def test_results_cite_the_frames_of_an_enhanced_ct(cadnode, images, tmp_path):
+    (whole,) = as_multi_frame(images)
+    (source,) = write_series([whole], tmp_path / "in").iterdir()
+    analysis = analyse(cadnode, tmp_path / "out", source)
+    paths = [one.filename for one in analysis.objects]
+    assert validators.object_errors(*paths) + validators.entity_errors(source, *paths) == []
+    (report,) = [one.filename for one in analysis.objects if one.Modality == "SR"]
+    groups = highdicom.sr.srread(report).content.get_planar_roi_measurement_groups()
+    assert groups
+    for group, nodule in zip(groups, analysis.result["nodules"], strict=True):
+        cited = group.roi.ContentSequence[0].ReferencedSOPSequence[0]
+        assert (cited.ReferencedSOPClassUID, cited.ReferencedSOPInstanceUID) == (
+            whole.SOPClassUID,
+            whole.SOPInstanceUID,
+        )
+        frame = whole.PerFrameFunctionalGroupsSequence[cited.ReferencedFrameNumber - 1]
+        height_mm = frame.PlanePositionSequence[0].ImagePositionPatient[2]
+        assert height_mm == pytest.approx(nodule["centre_mm"][2], abs=nodule["diameter_mm"] / 3)
+
+
 def test_legacy_converted_ct_in_two_instances(images, outcome, baseline):
     halves = [as_multi_frame(half, uid.LegacyConvertedEnhancedCTImageStorage)[0] for half in (images[:30], images[30:])]
     assert outcome(halves)["nodules"] == baseline
@@ -74,19 +97,59 @@ def test_high_throughput_jpeg_2000(images, outcome, baseline, tmp_path):
     assert outcome(compress(unsigned(images), uid.HTJ2KLossless, encode))["nodules"] == baseline
 
 
-def test_lossy_pixels_are_analysed_and_called_less_reliable(images, outcome):
+def hits_all(result, scan):
+    return all(any(truth.is_hit_by(found["centre_mm"]) for found in result["nodules"]) for truth in scan.nodules)
+
+
+def test_lossy_jpeg_2000_is_analysed_and_called_less_reliable(images, outcome, small_phantom):
     result = outcome(compress(unsigned(images), uid.JPEG2000, lambda frame: jpeg2000(frame, irreversible=True)))
-    assert result["nodules"]
+    assert hits_all(result, small_phantom)
     assert "compressed with loss" in result["limits"][0]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("encoder", ["dcmcjpeg +ee", "dcmcjpls +en +md 4"])
+def test_lossy_jpeg_is_analysed_and_called_less_reliable(cadnode, images, small_phantom, tmp_path, encoder):
+    folder = write_series(tag(unsigned(images), BitsStored=12, HighBit=11), tmp_path / "in")
+    for path in list(folder.iterdir()):
+        subprocess.run([*encoder.split(), path, path], check=True)
+    result = analyse(cadnode, tmp_path / "out", folder).result
+    assert hits_all(result, small_phantom)
+    assert "compressed with loss" in result["limits"][0]
+
+
+def jpegls(frame):
+    return bytes(jpeg_ls.encode_array(frame))
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_8_bit_pixels(images, outcome, small_phantom, compressed):
+    for image in images:
+        steps = np.clip(np.rint((stored(image) + 1024) / 8), 0, 255).astype(np.uint8)
+        image.PixelData = encapsulate([jpegls(steps)]) if compressed else steps.tobytes()
+        image["PixelData"].VR = "OB"
+        image.file_meta.TransferSyntaxUID = uid.JPEGLSLossless if compressed else uid.ExplicitVRLittleEndian
+    tag(images, BitsAllocated=8, BitsStored=8, HighBit=7, PixelRepresentation=0, RescaleSlope=8, RescaleIntercept=-1024)
+    assert hits_all(outcome(images), small_phantom)
+
+
+def jpeg(frame):
+    stream = io.BytesIO()
+    Image.fromarray(frame.astype(np.uint8)).save(stream, "JPEG")
+    return stream.getvalue()
+
+
 @pytest.mark.parametrize(
-    ("encode", "cause"),
+    ("syntax", "encode", "cause"),
     [
-        (lambda frame: jpeg2000(frame)[:3000], "damaged or cut short"),
-        (lambda frame: jpeg2000(frame[:64]), "not the grey image of 128 x 128 pixels"),
+        (uid.JPEG2000Lossless, lambda frame: jpeg2000(frame)[:3000], "damaged or cut short"),
+        (uid.JPEG2000Lossless, lambda frame: jpeg2000(frame[:64]), "not the grey image of 128 x 128 pixels"),
+        (uid.JPEGLSLossless, lambda frame: jpegls(frame)[:3000], "damaged or cut short"),
+        (uid.JPEGLSLossless, lambda frame: jpegls(frame[:64]), "not the grey image of 128 x 128 pixels"),
+        (uid.JPEGBaseline8Bit, lambda frame: jpeg(frame[:64]), "not the grey image of 128 x 128 pixels"),
+        (uid.JPEGBaseline8Bit, lambda frame: jpeg(frame)[:1000], "damaged or cut short"),
     ],
 )
-def test_damaged_jpeg_2000_fails(images, outcome, encode, cause):
-    compress(unsigned(images[40:41]), uid.JPEG2000Lossless, encode)
-    assert cause in outcome(images, status=1)["reason"]
+def test_damaged_compressed_pixels_fail(images, outcome, syntax, encode, cause):
+    compress(unsigned(images[4:5]), syntax, encode)
+    assert cause in outcome(images[:8], status=1)["reason"]
