@@ -5,8 +5,7 @@
 #include "scp/dicom/dataset.h"
 
 extern const Command analyse_command, check_config_command, evaluate_command, phantom_command, serve_command,
-    status_command, retry_command, local_worker_command;
-extern const Command train_command __attribute__((weak));
+    status_command, retry_command, train_command, local_worker_command;
 
 static const Command *const COMMANDS[] = {
     &serve_command, &status_command,   &retry_command,   &check_config_command, &analyse_command,
@@ -18,7 +17,7 @@ static void print_usage(FILE *stream)
     fprintf(stream, "Usage: cadnode COMMAND [OPTION...]\n\n"
                     "A DICOM node that finds and measures lung nodules. Not a certified medical device.\n\n");
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (COMMANDS[i] && COMMANDS[i]->summary)
+        if (COMMANDS[i]->summary)
             fprintf(stream, "  %-14s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     fprintf(stream, "\nEach command has --help. --version prints the version.\n");
 }
@@ -41,7 +40,7 @@ int main(int argc, char **argv)
     }
     Error error = {0};
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (COMMANDS[i] && strcmp(argv[1], COMMANDS[i]->name) == 0)
+        if (strcmp(argv[1], COMMANDS[i]->name) == 0)
             return (int)(dicom_start(&error) ? COMMANDS[i]->run(argv + 1) : command_fail(&error));
     error_set(&error, ERROR_USAGE, "no command \"%s\"; see cadnode --help", argv[1]);
     return (int)command_fail(&error);

@@ -33,7 +33,8 @@ typedef struct {
     char *patient, *study, *described; // A line each, in UTF-8; the last is about the series.
 } Subject;
 
-// At most 99: rounding must not turn a likely nodule into a certain one.
+// At most 99: rounding must not turn a likely nodule into a certain one. It is not shown for a mass: the models know
+// only nodules, and a low figure would read as doubt that the mass is there.
 int certainty_percent(const Nodule *nodule);
 
 Subject *subject_create(const Findings *findings, const char *source_path, const CtSeries *series, Error *error);

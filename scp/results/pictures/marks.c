@@ -4,6 +4,8 @@
 
 // An outline runs this far outside the nodule's edge, so that the edge stays visible.
 static const double GAP = 3, LINE = 1.8, LONG_TICK = 14, SHORT_TICK = 8;
+// Stroking costs by the segment, and shorter ones would not show.
+static const double SHORTEST_SEGMENT = 2;
 static const double OPACITY_RADIUS_MM = 25, SMALLEST_RING = 7, LABEL_SIZE = 20;
 
 typedef struct {
@@ -48,9 +50,13 @@ static void add_path(const View *view, cairo_t *cairo, const Outline *outline)
 {
     for (const Loop *loop = outline->loops; loop < outline->loops + outline->count; loop++) {
         cairo_new_sub_path(cairo);
+        Point last = {INFINITY, INFINITY};
         for (size_t i = 0; i < loop->count; i++) {
             const Point point = view_point(view, loop->points_mm[i]);
+            if (hypot(point.x - last.x, point.y - last.y) < SHORTEST_SEGMENT)
+                continue;
             cairo_line_to(cairo, point.x, point.y);
+            last = point;
         }
         cairo_close_path(cairo);
     }

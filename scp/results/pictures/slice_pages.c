@@ -91,7 +91,7 @@ static char *describe_type(const Nodule *nodule)
 {
     if (nodule && nodule->type == NODULE_PART_SOLID)
         return g_strdup_printf("%s, core %.1f mm", page_type_word(nodule), nodule->core_diameter_mm);
-    return g_strdup(nodule ? page_type_word(nodule) : "large");
+    return g_strdup(nodule ? page_type_word(nodule) : "the ring is not its size");
 }
 
 static void draw_title(Canvas *canvas, const Spot *spot)
@@ -114,7 +114,8 @@ static void draw_title(Canvas *canvas, const Spot *spot)
     x = draw_figure(canvas, x, 225, "Long × short axis", "%.1f × %.1f mm", nodule->long_axis_mm, nodule->short_axis_mm);
     x = draw_figure(canvas, x, 165, "Volume", "%.0f mm³", nodule->volume_mm3);
     x = draw_figure(canvas, x, 140, "Mean density", "%ld HU", lrint(nodule->mean_hu));
-    draw_figure(canvas, x, 135, "Certainty", "%d%%", certainty_percent(nodule));
+    if (!nodule_is_mass(nodule))
+        draw_figure(canvas, x, 135, "Certainty", "%d%%", certainty_percent(nodule));
 }
 
 bool spot_page_draw(Canvas *canvas, const Subject *subject, const Spot *spot, Error *error)

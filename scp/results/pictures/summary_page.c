@@ -84,8 +84,9 @@ static void append_measurements(GString *row, const Nodule *nodule)
                            nodule->diameter_mm);
     if (nodule->type == NODULE_PART_SOLID)
         g_string_append_printf(row, "%.1f", nodule->core_diameter_mm);
-    g_string_append_printf(row, "\t%.1f × %.1f\t%.0f\t%d", nodule->long_axis_mm, nodule->short_axis_mm,
-                           nodule->volume_mm3, certainty_percent(nodule));
+    g_string_append_printf(row, "\t%.1f × %.1f\t%.0f", nodule->long_axis_mm, nodule->short_axis_mm, nodule->volume_mm3);
+    if (!nodule_is_mass(nodule))
+        g_string_append_printf(row, "\t%d", certainty_percent(nodule));
 }
 
 static void draw_row(Canvas *canvas, const Spot *spot, double y)
@@ -167,7 +168,7 @@ static void draw_notes(Canvas *canvas, const Subject *subject)
                 (Pen){.size = 15, .colour = GREY, .wrap = true},
                 "Diameter is the mean of the long and the short axis on the image named. Certainty is how likely a "
                 "mark is a nodule, not how likely it is malignant.\nNodules are reported from a certainty of %.0f%%. A "
-                "mass is over %d mm in diameter. The core is the solid part of a part-solid nodule.",
+                "mass is over %d mm and is given no certainty. The core is the solid part of a part-solid nodule.",
                 100 * subject->findings->lung->threshold, LARGEST_NODULE_MM);
     if (!limits->len)
         return;

@@ -136,7 +136,8 @@ static void add_measurements(Dataset *group, const Nodule *nodule, const CtSlice
     content_number(group, CODE_VOLUME, nodule->volume_mm3, 0, CODE_MM3);
     Dataset *attenuation = content_number(group, CODE_ATTENUATION, nodule->mean_hu, 0, CODE_HU);
     content_code(attenuation, HAS_CONCEPT_MOD, CODE_DERIVATION, CODE_MEAN);
-    content_number(group, CODE_CERTAINTY, certainty_percent(nodule), 0, CODE_PERCENT);
+    if (!nodule_is_mass(nodule))
+        content_number(group, CODE_CERTAINTY, certainty_percent(nodule), 0, CODE_PERCENT);
 }
 
 // A speck of calcium does not make a nodule calcified, so no nodule is declared free of it.

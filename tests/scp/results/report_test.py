@@ -103,6 +103,11 @@ def test_types_and_masses_are_read_back(render, sources):
     ]
 
 
+def test_a_mass_has_no_certainty_of_being_a_nodule(render, sources):
+    found = groups(render(document([BALL, MASS]), sources, "report")[0])
+    assert [len(group.get_measurements(name=codes.DCM.CertaintyOfFinding)) for group in found] == [1, 0]
+
+
 def test_dcm_codes_have_their_meanings_in_the_standard(render, sources):
     standard = {(code.value, code.meaning) for code in codes.DCM.concepts.values()}
     report = pydicom.dcmread(render(document(TYPES, opacities=[(0, 0, 0)]), sources, "report")[0])
