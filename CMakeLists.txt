@@ -36,8 +36,6 @@ function(add_folder_library name folder)
     add_library(${name} STATIC ${sources})
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
     target_link_libraries(${name} PUBLIC ${ARGN})
-    # Checked loops do not vectorise, so -O3 would only take longer to compile.
-    target_compile_options(${name} PRIVATE $<$<BOOL:${CADNODE_SANITIZE}>:-O2>)
 endfunction()
 
 add_subdirectory(analysis)
