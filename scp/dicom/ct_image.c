@@ -18,7 +18,7 @@ static const struct {
 };
 
 static const double COSINE_TOLERANCE = 0.02; // Some writers round direction cosines to two places.
-static const double FARTHEST_MM = 1e6;
+static const double FARTHEST_MM = 1e6, SMALLEST_PIXEL_MM = 0.001;
 
 // The places that may hold an attribute of one image, most particular first (PS3.3 C.7.6.16).
 typedef struct {
@@ -84,7 +84,8 @@ static bool read_grid(const Places *places, Grid *grid)
     const Vec3 along_column = vec3(cosines[3], cosines[4], cosines[5]);
     const int columns = dataset_integer(places->dataset, TAG_COLUMNS, 0);
     const int rows = dataset_integer(places->dataset, TAG_ROWS, 0);
-    if (MIN(columns, rows) < 1 || fmin(spacing[0], spacing[1]) <= 0 || vec3_length(origin) > FARTHEST_MM
+    if (MIN(columns, rows) < 1 || fmin(spacing[0], spacing[1]) < SMALLEST_PIXEL_MM
+        || fmax(spacing[0], spacing[1]) > FARTHEST_MM || vec3_length(origin) > FARTHEST_MM
         || fabs(vec3_length(along_row) - 1) > COSINE_TOLERANCE || fabs(vec3_length(along_column) - 1) > COSINE_TOLERANCE
         || fabs(vec3_dot(along_row, along_column)) > COSINE_TOLERANCE)
         return false;

@@ -1,6 +1,7 @@
 #include "scp/dicom/ct_series.h"
 
 #include "scp/dicom/pixels.h"
+#include "scp/dicom/syntaxes.h"
 
 static const double APART_FACTOR = 1.25; // Of the thickness: slices this far apart leave tissue unseen.
 
@@ -85,6 +86,18 @@ static Pixels *take_pixels(CtFiles *files, const StackSlice *slice, Error *error
     return dataset ? pixels_open(dataset, error) : NULL;
 }
 
+// A deflated file is held in memory whole, so threads should not each have their own.
+static bool has_deflated_frames(const CtFiles *files)
+{
+    for (guint i = 0; i < files->instances->len; i++) {
+        const Instance *instance = files->instances->pdata[i];
+        if (files->datasets[i] && instance->images->len > 1
+            && syntax_is_deflated(dataset_transfer_syntax(files->datasets[i])))
+            return true;
+    }
+    return false;
+}
+
 // One plane per slice of the stack, whatever their spacing.
 static Volume *decode_slices(CtFiles *files, Grid grid, Error *error)
 {
@@ -95,7 +108,7 @@ static Volume *decode_slices(CtFiles *files, Grid grid, Error *error)
         return NULL;
     const size_t plane = (size_t)grid.size[0] * (size_t)grid.size[1];
     Failure failure = {G_MAXUINT, error};
-#pragma omp parallel
+#pragma omp parallel if (!has_deflated_frames(files))
     {
         AUTO(Pixels) pixels = NULL;
         const Instance *opened = NULL;

@@ -1,5 +1,6 @@
 #include "scp/dicom/pixels.h"
 
+#include "analysis/core/cpu/cpu.h"
 #include "scp/dicom/jpeg2000.h"
 #include "scp/dicom/jpeg_header.h"
 #include "scp/dicom/jpeg_ls.h"
@@ -162,7 +163,7 @@ static bool is_padding(const Pixels *pixels, uint16_t word)
 }
 
 // Padding surrounds the field of view. The same value inside it is tissue or metal, whatever the header says.
-static void rescale_row(const Pixels *format, const CtImage *image, int16_t *row)
+VECTORISED static void rescale_row(const Pixels *format, const CtImage *image, int16_t *row)
 {
     const Pixels pixels = *format; // A copy that the row cannot alias, so that the loop vectorises.
     int first = 0, end = image->grid.size[0];

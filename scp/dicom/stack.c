@@ -12,6 +12,7 @@ static const double FINEST_SPACING_MM = 0.25; // Of a resampled grid.
 static const double LONGEST_MM = 3000, WIDEST_MM = 1500;
 static const double MOST_VOXELS = 4e9;
 enum { MOST_COLUMNS = 2048, GAP_WINDOW = 5 };
+enum { MOST_PLANES_PER_SLICE = 16 }; // Of a resampled grid, so that a few slices far apart fill no memory.
 
 static bool is_axial(Vec3 normal)
 {
@@ -244,7 +245,8 @@ bool stack_grid(const Stack *stack, Grid *grid, bool *resampled, Error *error)
     *resampled = !is_evenly_spaced(stack);
     // The finest spacing that is more than an odd step at a seam.
     const double fine_mm = fmax(step_quantile(stack, 0, count - 1, 0.1), FINEST_SPACING_MM);
-    grid->size[2] = *resampled ? (int)fmax(round(stack_length_mm(stack) / fine_mm), 1) + 1 : (int)count;
+    const double steps = fmin(round(stack_length_mm(stack) / fine_mm), count * MOST_PLANES_PER_SLICE);
+    grid->size[2] = *resampled ? (int)fmax(steps, 1) + 1 : (int)count;
     grid->step_mm[2] = vec3_scale(travel_mm, 1.0 / (grid->size[2] - 1));
     return (double)grid_voxels(grid) <= MOST_VOXELS
            || FAIL(error, ERROR_INPUT, "it has %d x %d x %d voxels, and the limit is %.0f million", grid->size[0],

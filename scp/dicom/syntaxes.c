@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#define DEFLATE "1.2.840.10008.1.2.1.99"
 #define RLE "1.2.840.10008.1.2.5"
 #define JPEG_LS_LOSSLESS "1.2.840.10008.1.2.4.80"
 #define JPEG_LS_NEAR_LOSSLESS "1.2.840.10008.1.2.4.81"
@@ -20,7 +21,7 @@ static const char *const DECODABLE[] = {
     "1.2.840.10008.1.2.4.70", // JPEG lossless, first-order prediction
     "1.2.840.10008.1.2.4.57", // JPEG lossless
     RLE,
-    "1.2.840.10008.1.2.1.99",  // Deflate
+    DEFLATE,
     "1.2.840.10008.1.2.4.201", // HTJ2K lossless
     "1.2.840.10008.1.2.4.202", // HTJ2K lossless, RPCL
     "1.2.840.10008.1.2.4.90",  // JPEG 2000 lossless
@@ -47,6 +48,11 @@ bool syntax_may_be_lossy(const char *uid)
 bool syntax_is_lossy(const char *uid)
 {
     return g_strv_contains((const char *[]){LOSSY, NULL}, uid);
+}
+
+bool syntax_is_deflated(const char *uid)
+{
+    return g_str_equal(uid, DEFLATE);
 }
 
 bool syntax_is_rle(const char *uid)

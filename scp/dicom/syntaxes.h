@@ -15,3 +15,4 @@ bool syntax_is_lossy(const char *uid);
 
 bool syntax_is_jpeg_ls(const char *uid);
 bool syntax_is_rle(const char *uid);
+bool syntax_is_deflated(const char *uid);

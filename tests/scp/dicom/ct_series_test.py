@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from pydicom.uid import SecondaryCaptureImageStorage
 
-from support.series import clone, decimals, store, stored, tag
+from support.regrid import regrid, turned
+from support.series import clone, store, stored, tag
 
 
 def wrong_numbers_and_locations(images):
@@ -88,43 +89,32 @@ def test_the_findings_are_the_same_to_the_digit(images, outcome, baseline, chang
     assert (result["nodules"], result["limits"]) == (baseline, [])
 
 
-def reoriented(images, turn):
-    """Stores the same anatomy turned or mirrored in the image, as another position of the patient does."""
-    for image in images:
-        rows, columns = np.indices((image.Rows, image.Columns)) * image.PixelSpacing[0]
-        places = turn(np.stack([columns, rows, 0 * rows], -1)) + np.array(image.ImagePositionPatient)
-        cosines = np.concatenate([places[0, 1] - places[0, 0], places[1, 0] - places[0, 0]]) / image.PixelSpacing[0]
-        store(image, turn(stored(image)))
-        tag([image], ImagePositionPatient=decimals(places[0, 0]), ImageOrientationPatient=decimals(cosines))
-    return images
-
-
 def prone(images):
-    return reoriented(images, lambda plane: plane[::-1, ::-1])
+    return regrid(images, 128, 128, turned(about_z=180))
 
 
 def feet_first(images):
-    return reoriented(images, lambda plane: plane[:, ::-1])
+    return regrid(images, 128, 128, turned(about_y=180))
 
 
 def on_the_side(images):
-    return reoriented(images, np.rot90)
+    return regrid(images, 128, 128, turned(about_z=90))
 
 
 def tilted_gantry_with_a_wrong_tag(images):
-    """Each row comes from the slice that a plane tilted by 18 degrees meets there."""
-    volume = np.pad(np.stack([stored(image) for image in images]), ((40, 40), (0, 0), (0, 0)), mode="edge")
-    rows, rise_mm = np.arange(128), 0.5
-    length_mm = math.hypot(1.5, rise_mm)
-    x, y, z = images[0].ImagePositionPatient
-    tilted = [clone(images[:1], InstanceNumber=k + 1)[0] for k in range(100)]
-    for k, image in enumerate(tilted, start=-30):
-        below, share = np.divmod(40 + k + rows * rise_mm / 2, 1)
-        below, share = below.astype(int), share[:, None]
-        store(image, np.rint(volume[below, rows] * (1 - share) + volume[below + 1, rows] * share))
-        image.ImagePositionPatient = decimals([x, y, z + 2 * k])
-    cosines = decimals([1, 0, 0, 0, 1.5 / length_mm, rise_mm / length_mm])
-    return tag(tilted, ImageOrientationPatient=cosines, PixelSpacing=decimals([length_mm, 1.5]), GantryDetectorTilt=0)
+    return tag(regrid(images, 160, 160, turned(about_x=18), sheared=True), GantryDetectorTilt=0)
+
+
+def oblique_without_shear(images):
+    return regrid(images, 160, 160, turned(12, -15, 25))
+
+
+def oblong_pixels_in_an_odd_matrix(images):
+    return regrid(images, 255, 141, turned())
+
+
+def finer_matrix(images):
+    return regrid(images, 384, 384, turned())
 
 
 def spacing_doubles_at_the_top(images):
@@ -145,6 +135,9 @@ def padding_above_bone(images):
         pytest.param(prone, marks=pytest.mark.slow),
         pytest.param(feet_first, marks=pytest.mark.slow),
         pytest.param(on_the_side, marks=pytest.mark.slow),
+        pytest.param(oblique_without_shear, marks=pytest.mark.slow),
+        pytest.param(oblong_pixels_in_an_odd_matrix, marks=pytest.mark.slow),
+        pytest.param(finer_matrix, marks=pytest.mark.slow),
         tilted_gantry_with_a_wrong_tag,
         spacing_doubles_at_the_top,
         padding_above_bone,
@@ -202,6 +195,11 @@ def test_padding_does_not_hide_a_lost_intercept(images, outcome):
         values[:4, :4] = -2000
         store(image, values)
     assert "not Hounsfield units" in outcome(images, status=1)["reason"]
+
+
+@pytest.mark.parametrize("spacing", ["1e-300", "1e308"])
+def test_an_absurd_pixel_spacing_places_no_image(images, outcome, spacing):
+    assert "lack a valid position" in outcome(tag(images[:8], PixelSpacing=[spacing] * 2), status=1)["reason"]
 
 
 def test_slices_over_3_mm_are_less_reliable(images, outcome):

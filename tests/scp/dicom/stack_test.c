@@ -109,6 +109,13 @@ TEST(a_lone_image_far_away_is_left_out)
     assert_int_equal(grid_of(instances, false).size[2], 100);
 }
 
+TEST(a_few_slices_far_apart_make_no_large_volume)
+{
+    AUTO(GPtrArray) instances = make_slices(5, 0, 0.25);
+    add_slices(instances, 5, 2900, 0.25, 1);
+    assert_in_range(grid_of(instances, true).size[2], 10, 200);
+}
+
 TEST(a_slice_off_to_the_side_is_refused)
 {
     AUTO(GPtrArray) instances = make_slices(100, 0, 1);
@@ -149,6 +156,7 @@ int main(void)
         cmocka_unit_test(a_change_of_spacing_is_no_gap),
         cmocka_unit_test(missing_slices_do_not_hide_each_other),
         cmocka_unit_test(a_lone_image_far_away_is_left_out),
+        cmocka_unit_test(a_few_slices_far_apart_make_no_large_volume),
         cmocka_unit_test(a_slice_off_to_the_side_is_refused),
         cmocka_unit_test(the_limits_lie_above_real_use),
     };
