@@ -129,7 +129,8 @@ bool spot_page_draw(Canvas *canvas, const Subject *subject, const Spot *spot, Er
 bool stack_page_draw(Canvas *canvas, const Subject *subject, const CtSlice *slice, Error *error)
 {
     const int size = STACK_WIDTH - 2 * PAGE_MARGIN, top = STACK_HEIGHT - PAGE_FOOT - size;
-    const Pen pen = {.size = 20, .colour = findings_are_limited(subject->findings) ? ORANGE : WHITE, .bold = true};
+    const Pen pen = {
+        .size = 20, .colour = findings_are_limited(subject->findings) ? ORANGE : WHITE, .bold = true, .wrap = true};
     page_draw_frame(canvas, subject);
     canvas_text(canvas, (Box){PAGE_MARGIN, PAGE_TOP, size, top - PAGE_TOP}, pen, "%s", subject->headline);
     return draw_slice(canvas, (Box){PAGE_MARGIN, top, size, size}, subject, slice, NULL, error);

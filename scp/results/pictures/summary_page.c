@@ -27,8 +27,8 @@ static const struct {
     double width;
     PangoAlignment align;
 } COLUMNS[] = {
-    {"No.", "", 38, PANGO_ALIGN_LEFT},         {"Lung", "", 80, PANGO_ALIGN_LEFT},
-    {"Image", "", 62, PANGO_ALIGN_LEFT},       {"Type", "", 162, PANGO_ALIGN_LEFT},
+    {"No.", "", 36, PANGO_ALIGN_LEFT},         {"Lung", "", 88, PANGO_ALIGN_LEFT},
+    {"Image", "", 56, PANGO_ALIGN_LEFT},       {"Type", "", 162, PANGO_ALIGN_LEFT},
     {"Diameter", "mm", 72, PANGO_ALIGN_RIGHT}, {"Core", "mm", 56, PANGO_ALIGN_RIGHT},
     {"Axes", "mm", 128, PANGO_ALIGN_RIGHT},    {"Volume", "mm³", 80, PANGO_ALIGN_RIGHT},
     {"Certainty", "%", 82, PANGO_ALIGN_RIGHT},
