@@ -5,10 +5,8 @@
 #include <cstring>
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcdict.h>
-#include <dcmtk/dcmdata/dcrledrg.h>
 #include <dcmtk/dcmdata/dcsequen.h>
 #include <dcmtk/dcmdata/dcspchrs.h>
-#include <dcmtk/dcmjpeg/djdecode.h>
 #include <dcmtk/oflog/oflog.h>
 #include <glib.h>
 
@@ -21,8 +19,7 @@ bool dicom_start(Error *error)
     return guarded(error, [&] {
         OFLog::configure(OFLogger::OFF_LOG_LEVEL);
         dcmEnableUnknownVRConversion.set(OFTrue);
-        DJDecoderRegistration::registerCodecs();
-        DcmRLEDecoderRegistration::registerCodecs();
+        start_jpeg_decoder();
         return dcmDataDict.isDictionaryLoaded()
                || FAIL(error, ERROR_USAGE, "DCMTK's dictionary is missing; set DCMDICTPATH to its dicom.dic");
     });

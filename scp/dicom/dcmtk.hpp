@@ -26,6 +26,9 @@ inline DcmTagKey key_of(Tag tag)
     return {static_cast<Uint16>(tag >> 16), static_cast<Uint16>(tag)};
 }
 
+// Part of dicom_start.
+void start_jpeg_decoder();
+
 // Runs `work`, which returns bool or a pointer, and turns an exception into an error.
 template <typename Work> auto guarded(Error *error, Work work) noexcept -> decltype(work())
 {

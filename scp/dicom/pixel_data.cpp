@@ -1,12 +1,49 @@
 #include "scp/dicom/dcmtk.hpp"
 
+#include <cstring>
 #include <dcmtk/dcmdata/dcdeftag.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcpixseq.h>
 #include <dcmtk/dcmdata/dcpxitem.h>
+#include <dcmtk/dcmjpeg/djdecode.h>
+#include <dcmtk/oflog/appender.h>
+#include <dcmtk/oflog/oflog.h>
+#include <dcmtk/oflog/spi/logevent.h>
 
 extern "C" {
 #include "scp/dicom/pixel_data.h"
+}
+
+static thread_local bool jpeg_was_corrupt;
+
+// The JPEG decoder makes up the pixels that it cannot read, and says so only in DCMTK's log.
+class CorruptionWatch : public dcmtk::log4cplus::Appender
+{
+  public:
+    ~CorruptionWatch() override
+    {
+        destructorImpl();
+    }
+
+    void close() override
+    {
+    }
+
+    // Stray bytes between segments harm no pixel.
+    void append(const dcmtk::log4cplus::spi::InternalLoggingEvent &event) override
+    {
+        const char *message = event.getMessage().c_str();
+        jpeg_was_corrupt |= strstr(message, "Corrupt JPEG data") && !strstr(message, "extraneous bytes");
+    }
+};
+
+void start_jpeg_decoder()
+{
+    DJDecoderRegistration::registerCodecs();
+    dcmtk::log4cplus::Logger logger = dcmtk::log4cplus::Logger::getInstance("dcmtk.dcmjpeg");
+    logger.setLogLevel(OFLogger::WARN_LOG_LEVEL);
+    logger.setAdditivity(false);
+    logger.addAppender(dcmtk::log4cplus::SharedAppenderPtr(new CorruptionWatch));
 }
 
 static DcmPixelData *pixel_data_of(const Dataset *dataset)
@@ -63,8 +100,10 @@ bool pixel_data_read_frame(const Dataset *dataset, size_t index, size_t first_fr
             return FAIL(error, ERROR_INPUT, "it has no pixel data");
         auto fragment = static_cast<Uint32>(first_fragment);
         OFString colours;
+        jpeg_was_corrupt = false;
         return check(pixels->getUncompressedFrame(unwrap(dataset), static_cast<Uint32>(index), fragment, bytes,
                                                   static_cast<Uint32>(count), colours),
-                     error);
+                     error)
+               && (!jpeg_was_corrupt || FAIL(error, ERROR_INPUT, "its JPEG data is damaged or cut short"));
     });
 }

@@ -13,7 +13,7 @@ size_t fragment_bytes(const Fragment *fragment);
 // Copies the first `count` bytes.
 bool fragment_read(Fragment *fragment, void *bytes, size_t count, Error *error);
 
-// Reads frame `index`, from 0, in the machine's byte order, through one of DCMTK's codecs if it is compressed.
+// Reads frame `index`, from 0, in the machine's byte order, through DCMTK's decoder if it is JPEG.
 // `count` is even, and at least the frame's size in bytes.
 bool pixel_data_read_frame(const Dataset *dataset, size_t index, size_t first_fragment, void *bytes, size_t count,
                            Error *error);

@@ -5,11 +5,11 @@
 #include "scp/dicom/jpeg_header.h"
 #include "scp/dicom/jpeg_ls.h"
 #include "scp/dicom/pixel_data.h"
+#include "scp/dicom/rle.h"
 #include "scp/dicom/syntaxes.h"
 #include "scp/dicom/tags.h"
 
-// DCMTK undoes RLE and deflate unseen.
-typedef enum { CODEC_NONE, CODEC_JPEG, CODEC_JPEG_LS, CODEC_JPEG_2000 } Codec;
+typedef enum { CODEC_NONE, CODEC_RLE, CODEC_JPEG, CODEC_JPEG_LS, CODEC_JPEG_2000 } Codec;
 
 struct Pixels {
     Dataset *dataset;
@@ -65,7 +65,7 @@ static bool find_frames(Pixels *pixels, Error *error)
     const guint frames = (guint)MAX(dataset_integer(pixels->dataset, TAG_NUMBER_OF_FRAMES, 1), 1);
     const guint count = pixels->fragments->len;
     const char *syntax = dataset_transfer_syntax(pixels->dataset);
-    pixels->codec = syntax_is_jpeg_ls(syntax) ? CODEC_JPEG_LS : syntax_is_rle(syntax) ? CODEC_NONE : CODEC_JPEG;
+    pixels->codec = syntax_is_jpeg_ls(syntax) ? CODEC_JPEG_LS : syntax_is_rle(syntax) ? CODEC_RLE : CODEC_JPEG;
     for (guint i = 1; i < count; i++) {
         bool starts = i == 1 || count - 1 == frames;
         if (i == 1 || (!starts && frames > 1)) {
@@ -131,19 +131,28 @@ static bool decode_frame(const Pixels *pixels, const CtImage *image, uint16_t *w
 {
     const guint frame = image->frame ? (guint)image->frame - 1 : 0;
     const int columns = image->grid.size[0], rows = image->grid.size[1];
-    size_t count = 0;
-    AUTO_FREE uint8_t *bytes = NULL;
-    if (pixels->codec != CODEC_NONE && !(bytes = join_fragments(pixels, frame, &count, error)))
+    const size_t samples = grid_voxels(&image->grid);
+    if (pixels->codec == CODEC_NONE) {
+        *sample_bytes = pixels->bits_allocated / 8;
+        return pixel_data_read_frame(pixels->dataset, frame, 0, words, samples * sizeof *words, error);
+    }
+    size_t count;
+    AUTO_FREE uint8_t *bytes = join_fragments(pixels, frame, &count, error);
+    if (!bytes)
         return false;
-    *sample_bytes = pixels->codec == CODEC_NONE ? pixels->bits_allocated / 8 : 2;
-    if (pixels->codec == CODEC_JPEG_LS)
+    *sample_bytes = sizeof *words;
+    switch (pixels->codec) {
+    case CODEC_RLE:
+        return rle_decode(bytes, count, samples, pixels->bits_allocated / 8, words, error);
+    case CODEC_JPEG_LS:
         return jpeg_ls_decode(bytes, count, columns, rows, words, sample_bytes, error);
-    if (pixels->codec == CODEC_JPEG_2000)
+    case CODEC_JPEG_2000:
         return jpeg2000_decode(bytes, count, columns, rows, words, error);
-    if (pixels->codec == CODEC_JPEG && !jpeg_header_check(bytes, count, columns, rows, sample_bytes, error))
-        return false;
-    const guint fragment = pixels->fragments->len ? g_array_index(pixels->frame_starts, guint, frame) : 0;
-    return pixel_data_read_frame(pixels->dataset, frame, fragment, words, 2 * grid_voxels(&image->grid), error);
+    default:
+        return jpeg_header_check(bytes, count, columns, rows, sample_bytes, error)
+               && pixel_data_read_frame(pixels->dataset, frame, g_array_index(pixels->frame_starts, guint, frame),
+                                        words, samples * sizeof *words, error);
+    }
 }
 
 static bool read_words(const Pixels *pixels, const CtImage *image, uint16_t *words, Error *error)

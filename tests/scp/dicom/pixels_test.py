@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 from pydicom import uid
 from pydicom.encaps import encapsulate
+from pydicom.pixels.encoders import RLELosslessEncoder
 
 from support import validators
 from support.series import analyse, as_multi_frame, store, stored, tag, write_series
@@ -133,6 +134,13 @@ def test_8_bit_pixels(images, outcome, small_phantom, compressed):
     assert hits_all(outcome(images), small_phantom)
 
 
+def rle(frame):
+    layout = {"rows": 128, "columns": 128, "number_of_frames": 1, "samples_per_pixel": 1, "pixel_representation": 0}
+    return RLELosslessEncoder.encode(
+        frame, bits_allocated=16, bits_stored=16, photometric_interpretation="MONOCHROME2", **layout
+    )
+
+
 def jpeg(frame):
     stream = io.BytesIO()
     Image.fromarray(frame.astype(np.uint8)).save(stream, "JPEG")
@@ -148,6 +156,10 @@ def jpeg(frame):
         (uid.JPEGLSLossless, lambda frame: jpegls(frame[:64]), "not the grey image of 128 x 128 pixels"),
         (uid.JPEGBaseline8Bit, lambda frame: jpeg(frame[:64]), "not the grey image of 128 x 128 pixels"),
         (uid.JPEGBaseline8Bit, lambda frame: jpeg(frame)[:1000], "damaged or cut short"),
+        (uid.JPEGBaseline8Bit, lambda frame: jpeg(frame)[:1000] + b"\xff\xd9", "JPEG data is damaged or cut short"),
+        (uid.RLELossless, lambda frame: rle(frame)[:100], "RLE data is damaged or cut short"),
+        (uid.RLELossless, lambda frame: rle(frame)[:-100], "RLE data is damaged or cut short"),
+        (uid.RLELossless, lambda frame: rle(frame)[:2], "RLE header is damaged or cut short"),
     ],
 )
 def test_damaged_compressed_pixels_fail(images, outcome, syntax, encode, cause):

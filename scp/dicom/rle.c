@@ -1,0 +1,43 @@
+#include "scp/dicom/rle.h"
+
+#include <endian.h>
+#include <string.h>
+
+enum { HEADER_WORDS = 16, NO_OPERATION = -128 };
+
+// Shifts one more byte into every sample.
+static bool unpack_segment(const uint8_t *at, const uint8_t *end, size_t pixels, uint16_t *samples)
+{
+    size_t done = 0;
+    while (done < pixels && end - at >= 2) {
+        const int code = *at < 128 ? *at : *at - 256;
+        at++;
+        if (code == NO_OPERATION)
+            continue;
+        const bool literal = code >= 0;
+        for (int left = literal ? code + 1 : 1 - code; left > 0 && done < pixels && at < end; left--, done++) {
+            samples[done] = (uint16_t)(samples[done] << 8 | *at);
+            at += literal;
+        }
+        at += !literal;
+    }
+    return done == pixels;
+}
+
+bool rle_decode(const uint8_t *bytes, size_t count, size_t pixels, int sample_bytes, uint16_t *samples, Error *error)
+{
+    uint32_t header[HEADER_WORDS] = {0};
+    if (count >= sizeof header)
+        memcpy(header, bytes, sizeof header);
+    if (le32toh(header[0]) != (uint32_t)sample_bytes)
+        return FAIL(error, ERROR_INPUT, "its RLE header is damaged or cut short");
+    memset(samples, 0, pixels * sizeof *samples);
+    for (int segment = 1; segment <= sample_bytes; segment++) {
+        const size_t start = le32toh(header[segment]);
+        const size_t end = segment < sample_bytes ? le32toh(header[segment + 1]) : count;
+        if (start < sizeof header || start > end || end > count
+            || !unpack_segment(bytes + start, bytes + end, pixels, samples))
+            return FAIL(error, ERROR_INPUT, "its RLE data is damaged or cut short");
+    }
+    return true;
+}
