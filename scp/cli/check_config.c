@@ -15,11 +15,13 @@ static void print_summary(const char *path, const Config *config)
     const NodeSettings *node = &config->node;
     printf("%s is valid.\n%s listens on %s:%d, with its spool in %s.\n", path, node->ae_title, node->bind, node->port,
            node->spool);
+    if (config->tls.port)
+        printf("It listens for TLS on port %d.\n", config->tls.port);
     if (config->sources->len == 0)
         puts("There are no sources: only this machine may store.");
     for (guint i = 0; i < config->sources->len; i++) {
         const Peer *source = config->sources->pdata[i];
-        printf("%s at %s may store.\n", source->ae_title, source->host);
+        printf("%s at %s may store%s.\n", source->ae_title, source->host, source->tls ? ", over TLS only" : "");
     }
     if (config->destinations->len == 0)
         puts("There are no destinations: results stay in the spool.");
@@ -29,7 +31,8 @@ static void print_summary(const char *path, const Config *config)
         for (unsigned kind = 1; kind <= destination->results; kind <<= 1)
             if (destination->results & kind)
                 printf(" %s", result_kind_name(kind));
-        puts(".");
+        printf("%s%s.\n", destination->tls ? ", over TLS" : "",
+               destination->commitment ? ", with storage commitment" : "");
     }
 }
 
@@ -40,7 +43,7 @@ static ExitStatus run(char **arguments)
     const GOptionEntry options[] = {{"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "The configuration", "FILE"}, {0}};
     if (!command_parse(arguments, "Checks a configuration, and says what it means.", options, &error))
         return command_fail(&error);
-    AUTO(Config) config = config_load(path, CONFIG_FOR_NODE, &error);
+    AUTO(Config) config = config_load(path, CONFIG_FOR_SERVING, &error);
     if (!config || !check_model(path, config, &error))
         return command_fail(&error);
     print_summary(path, config);

@@ -7,6 +7,9 @@
 
 enum { AE_TITLE_MOST = 16, PORT_MOST = 65535, DAY_SECONDS = 86400, MEGABYTES_MOST = 1 << 30 };
 
+// What dataset_load takes.
+enum { INSTANCE_MOST_MEGABYTES = 4096 };
+
 // PS3.5 table 6.2-1: at most 16 printable ASCII characters, and no backslash.
 static bool read_ae_title(const config_setting_t *setting, const Key *key, void *field, Error *error)
 {
@@ -44,6 +47,14 @@ static bool read_backend(const config_setting_t *setting, const Key *key, void *
 {
     AUTO_FREE char *name = NULL;
     return key_read_text(setting, key, &name, error) && backend_choice_parse(name, field, error);
+}
+
+// A file, or the name of a shipped model.
+static bool read_model(const config_setting_t *setting, const Key *key, void *field, Error *error)
+{
+    static const char *const SHIPPED[] = {"network", "voxel-svm", NULL};
+    return key_read_text(setting, key, field, error)
+           && (g_strv_contains(SHIPPED, *(char **)field) || key_read_path(setting, key, field, error));
 }
 
 static bool read_results(const config_setting_t *setting, const Key *key, void *field, Error *error)
@@ -94,9 +105,19 @@ static const Key NODE_KEYS[] = {
     KEY("quiet_seconds", NodeSettings, quiet_seconds, NUMBER(key_read_double, 0, DAY_SECONDS)),
     KEY("idle_seconds", NodeSettings, idle_seconds, NUMBER(key_read_double, 1, DAY_SECONDS)),
     KEY("retry_seconds", NodeSettings, retry_seconds, NUMBER(key_read_double, 0.05, DAY_SECONDS)),
+    KEY("drain_seconds", NodeSettings, drain_seconds, NUMBER(key_read_double, 0, DAY_SECONDS)),
+    KEY("max_instance_mb", NodeSettings, max_instance_bytes, NUMBER(key_read_megabytes, 1, INSTANCE_MOST_MEGABYTES)),
     KEY("max_associations", NodeSettings, max_associations, NUMBER(key_read_int, 1, 256)),
     KEY("keep_days", NodeSettings, keep_days, NUMBER(key_read_double, 0, 36500)),
     KEY("min_free_mb", NodeSettings, min_free_bytes, NUMBER(key_read_megabytes, 0, MEGABYTES_MOST)),
+    {0},
+};
+
+static const Key TLS_KEYS[] = {
+    KEY("certificate", TlsSettings, certificate, .read = key_read_path, .required = true),
+    KEY("key", TlsSettings, key, .read = key_read_path, .required = true),
+    KEY("trusted", TlsSettings, trusted, .read = key_read_path, .required = true),
+    KEY("port", TlsSettings, port, NUMBER(key_read_int, 1, PORT_MOST)),
     {0},
 };
 
@@ -105,19 +126,23 @@ static const Key ANALYSIS_KEYS[] = {
     KEY("device_memory_mb", Config, engine.backend.device_memory_bytes, NUMBER(key_read_megabytes, 0, MEGABYTES_MOST)),
     KEY("workers", Config, workers, NUMBER(key_read_int, 1, 64)),
     KEY("timeout_seconds", Config, job_seconds, NUMBER(key_read_double, 1, DAY_SECONDS)),
-    KEY("model", Config, engine.lung_model, .read = key_read_path),
+    KEY("model", Config, engine.lung_model, .read = read_model),
     KEY("threshold", Config, job.nodule_threshold, NUMBER(key_read_double, 0, 1)),
     {0},
 };
 
 #define PEER_KEYS                                                             \
     KEY("ae_title", Peer, ae_title, .read = read_ae_title, .required = true), \
-        KEY("host", Peer, host, .read = read_host, .required = true)
+        KEY("host", Peer, host, .read = read_host, .required = true), KEY("tls", Peer, tls, .read = key_read_bool)
 #define PORT_KEY KEY("port", Peer, port, NUMBER(key_read_int, 1, PORT_MOST), .required = true)
 
 static const Key SOURCE_KEYS[] = {PEER_KEYS, {0}};
 static const Key VIEWER_KEYS[] = {PEER_KEYS, PORT_KEY, {0}};
-static const Key DESTINATION_KEYS[] = {PEER_KEYS, PORT_KEY, KEY("results", Peer, results, .read = read_results), {0}};
+static const Key DESTINATION_KEYS[] = {PEER_KEYS,
+                                       PORT_KEY,
+                                       KEY("results", Peer, results, .read = read_results),
+                                       KEY("commitment", Peer, commitment, .read = key_read_bool),
+                                       {0}};
 
 static Config *config_defaults(void)
 {
@@ -130,7 +155,9 @@ static Config *config_defaults(void)
                  .quiet_seconds = 30,
                  .idle_seconds = 60,
                  .retry_seconds = 1,
+                 .drain_seconds = 8,
                  .keep_days = 7,
+                 .max_instance_bytes = (size_t)INSTANCE_MOST_MEGABYTES << 20,
                  .min_free_bytes = (size_t)1024 << 20},
         .sources = g_ptr_array_new_with_free_func(peer_free),
         .viewers = g_ptr_array_new_with_free_func(peer_free),
@@ -161,22 +188,48 @@ static bool name_destinations(const char *path, const GPtrArray *destinations, E
     return true;
 }
 
+static bool check_tls_peers(const GPtrArray *peers, const char *list, bool possible, const char *need, Error *error)
+{
+    for (guint i = 0; i < peers->len; i++)
+        if (((const Peer *)peers->pdata[i])->tls && !possible)
+            return FAIL(error, ERROR_USAGE, "%s[%u].tls needs %s", list, i + 1, need);
+    return true;
+}
+
+static bool prepare_tls(const char *path, Config *config, ConfigUse use, Error *error)
+{
+    TlsSettings *tls = &config->tls;
+    bool good = check_tls_peers(config->sources, "sources", tls->port, "the group tls, with a port", error)
+                && check_tls_peers(config->destinations, "destinations", tls->key, "the group tls", error)
+                && (tls->port != config->node.port || FAIL(error, ERROR_USAGE, "tls.port must differ from node.port"));
+    if (good && tls->key && use == CONFIG_FOR_SERVING) {
+        tls->context = tls_create(tls->certificate, tls->key, tls->trusted, error);
+        good = tls->context != NULL;
+    }
+    if (!good)
+        error_prefix(error, "%s", path);
+    return good;
+}
+
 Config *config_load(const char *path, ConfigUse use, Error *error)
 {
     const Key keys[] = {
-        KEY("node", Config, node, .members = NODE_KEYS, .required = use == CONFIG_FOR_NODE),
+        KEY("node", Config, node, .members = NODE_KEYS, .required = use != CONFIG_FOR_ANALYSIS),
+        KEY("tls", Config, tls, .members = TLS_KEYS),
         KEY("sources", Config, sources, .members = SOURCE_KEYS, .add_item = add_peer),
         KEY("viewers", Config, viewers, .members = VIEWER_KEYS, .add_item = add_peer),
         KEY("destinations", Config, destinations, .members = DESTINATION_KEYS, .add_item = add_peer),
         {.name = "analysis", .members = ANALYSIS_KEYS},
         {0},
     };
-    if (!path && use == CONFIG_FOR_NODE) {
+    if (!path && use != CONFIG_FOR_ANALYSIS) {
         error_set(error, ERROR_USAGE, "name the configuration with --config FILE");
         return NULL;
     }
     AUTO(Config) config = config_defaults();
-    if (path && !(keys_read(path, keys, config, error) && name_destinations(path, config->destinations, error)))
+    if (path
+        && !(keys_read(path, keys, config, error) && name_destinations(path, config->destinations, error)
+             && prepare_tls(path, config, use, error)))
         return NULL;
     return STEAL(config);
 }
@@ -186,9 +239,44 @@ void config_free(Config *config)
     g_free(config->node.ae_title);
     g_free(config->node.bind);
     g_free(config->node.spool);
+    g_free(config->tls.certificate);
+    g_free(config->tls.key);
+    g_free(config->tls.trusted);
+    tls_destroy(config->tls.context);
     g_ptr_array_unref(config->sources);
     g_ptr_array_unref(config->viewers);
     g_ptr_array_unref(config->destinations);
     g_free(config->engine.lung_model);
     g_free(config);
+}
+
+const Peer *config_destination(const Config *config, const char *name)
+{
+    for (guint i = 0; i < config->destinations->len; i++)
+        if (g_strcmp0(((const Peer *)config->destinations->pdata[i])->name, name) == 0)
+            return config->destinations->pdata[i];
+    return NULL;
+}
+
+bool config_can_follow(const Config *old, const Config *fresh, Error *error)
+{
+    const BackendSettings *was = &old->engine.backend, *is = &fresh->engine.backend;
+    const struct {
+        const char *key;
+        bool same;
+    } fixed[] = {
+        {"node.spool", g_str_equal(old->node.spool, fresh->node.spool)},
+        {"node.bind", g_str_equal(old->node.bind, fresh->node.bind)},
+        {"node.port", old->node.port == fresh->node.port},
+        {"tls.port", old->tls.port == fresh->tls.port},
+        {"analysis.backend", was->choice == is->choice},
+        {"analysis.device_memory_mb", was->device_memory_bytes == is->device_memory_bytes},
+        {"analysis.workers", old->workers == fresh->workers},
+        {"analysis.timeout_seconds", old->job_seconds == fresh->job_seconds},
+        {"analysis.model", g_strcmp0(old->engine.lung_model, fresh->engine.lung_model) == 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (!fixed[i].same)
+            return FAIL(error, ERROR_USAGE, "a change of %s needs a restart", fixed[i].key);
+    return true;
 }

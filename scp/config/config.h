@@ -1,24 +1,34 @@
 // The configuration file. config/cadnode.conf describes every key.
 #pragma once
 
+#include "scp/dicom/net/tls.h"
 #include "scp/pipelines/job.h"
 
 typedef struct {
     char *ae_title, *host;
     int port;         // 0 for a source.
     unsigned results; // ResultKind flags, for a destination.
+    bool tls;         // Nothing passes between it and the node without TLS.
+    bool commitment;  // A destination is asked for storage commitment.
     char *name; // Of a destination, in the spool and in messages: its AE title, and its address if that is shared.
 } Peer;
 
 typedef struct {
     char *ae_title, *bind, *spool;
     int port, max_associations;
-    double quiet_seconds, idle_seconds, retry_seconds, keep_days;
-    size_t min_free_bytes;
+    double quiet_seconds, idle_seconds, retry_seconds, drain_seconds, keep_days;
+    size_t min_free_bytes, max_instance_bytes;
 } NodeSettings;
 
 typedef struct {
+    char *certificate, *key, *trusted; // All NULL without TLS.
+    int port;                          // 0: the node only calls with TLS.
+    Tls *context;                      // From the files, with CONFIG_FOR_SERVING.
+} TlsSettings;
+
+typedef struct {
     NodeSettings node;
+    TlsSettings tls;
     GPtrArray *sources, *viewers, *destinations; // Of Peer.
     EngineSettings engine;
     JobSettings job;
@@ -27,6 +37,7 @@ typedef struct {
 } Config;
 
 typedef enum {
+    CONFIG_FOR_SERVING,  // As the next, and the files of TLS are read.
     CONFIG_FOR_NODE,     // The `node` group must be there.
     CONFIG_FOR_ANALYSIS, // It need not.
 } ConfigUse;
@@ -35,3 +46,9 @@ typedef enum {
 Config *config_load(const char *path, ConfigUse use, Error *error);
 void config_free(Config *config);
 DEFINE_AUTO(Config, config_free)
+
+// The destination with this name, or NULL.
+const Peer *config_destination(const Config *config, const char *name);
+
+// Whether a node that runs with `old` can change to `fresh` without a restart.
+bool config_can_follow(const Config *old, const Config *fresh, Error *error);

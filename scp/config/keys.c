@@ -14,6 +14,13 @@ static bool read_number(const config_setting_t *setting, const Key *key, double 
            || FAIL(error, ERROR_USAGE, "must be from %.10g to %.10g, not %.10g", key->least, key->most, *number);
 }
 
+bool key_read_bool(const config_setting_t *setting, G_GNUC_UNUSED const Key *key, void *field, Error *error)
+{
+    *(bool *)field = config_setting_get_bool(setting);
+    return config_setting_type(setting) == CONFIG_TYPE_BOOL
+           || FAIL(error, ERROR_USAGE, "must be true or false, without quotes");
+}
+
 bool key_read_double(const config_setting_t *setting, const Key *key, void *field, Error *error)
 {
     return read_number(setting, key, field, error);

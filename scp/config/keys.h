@@ -23,6 +23,7 @@ struct Key {
 };
 
 KeyReader key_read_int;       // An int. 5.0 is a whole number too.
+KeyReader key_read_bool;      // A bool.
 KeyReader key_read_double;    // A double.
 KeyReader key_read_megabytes; // A size_t of bytes.
 KeyReader key_read_text;      // A char *, without the spaces around it, and not empty.

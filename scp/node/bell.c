@@ -1,50 +1,67 @@
 #include "scp/node/bell.h"
 
 #include <math.h>
+#include <pthread.h>
 
 #include "scp/base/log.h"
 
 enum { REST_AFTER_FAILURE_SECONDS = 2, REST_MOST_SECONDS = 3600 };
 
+// The mutex is not GLib's, which ThreadSanitizer cannot see.
 struct Bell {
-    GMutex mutex;
-    GCond changed;
-    int rings;
-    GCancellable *stop;
-    int stop_fd;
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    _Atomic unsigned rings;
+    GCancellable *drain, *stop;
+    int drain_fd, stop_fd;
 };
 
 Bell *bell_create(void)
 {
     Bell *bell = g_new0(Bell, 1);
-    g_mutex_init(&bell->mutex);
-    g_cond_init(&bell->changed);
+    pthread_mutex_init(&bell->mutex, NULL);
+    pthread_cond_init(&bell->changed, NULL);
+    bell->drain = g_cancellable_new();
     bell->stop = g_cancellable_new();
+    bell->drain_fd = g_cancellable_get_fd(bell->drain);
     bell->stop_fd = g_cancellable_get_fd(bell->stop);
     return bell;
 }
 
 void bell_destroy(Bell *bell)
 {
+    g_cancellable_release_fd(bell->drain);
     g_cancellable_release_fd(bell->stop);
+    g_object_unref(bell->drain);
     g_object_unref(bell->stop);
-    g_cond_clear(&bell->changed);
-    g_mutex_clear(&bell->mutex);
+    pthread_cond_destroy(&bell->changed);
+    pthread_mutex_destroy(&bell->mutex);
     g_free(bell);
 }
 
 void bell_ring(Bell *bell)
 {
-    g_mutex_lock(&bell->mutex);
-    g_atomic_int_inc(&bell->rings);
-    g_cond_broadcast(&bell->changed);
-    g_mutex_unlock(&bell->mutex);
+    pthread_mutex_lock(&bell->mutex);
+    bell->rings++;
+    pthread_cond_broadcast(&bell->changed);
+    pthread_mutex_unlock(&bell->mutex);
+}
+
+void bell_drain(Bell *bell)
+{
+    g_cancellable_cancel(bell->drain);
+    bell_ring(bell);
 }
 
 void bell_stop(Bell *bell)
 {
     g_cancellable_cancel(bell->stop);
-    bell_ring(bell);
+    bell_drain(bell);
+}
+
+bool bell_draining(const Bell *bell)
+{
+    return g_cancellable_is_cancelled(bell->drain);
 }
 
 bool bell_stopped(const Bell *bell)
@@ -57,26 +74,33 @@ GCancellable *bell_stop_signal(const Bell *bell)
     return bell->stop;
 }
 
+int bell_drain_fd(const Bell *bell)
+{
+    return bell->drain_fd;
+}
+
 int bell_stop_fd(const Bell *bell)
 {
     return bell->stop_fd;
 }
 
-static void rest(Bell *bell, int rings_heard, double seconds)
+static void rest(Bell *bell, unsigned rings_heard, double seconds)
 {
-    const gint64 until = g_get_monotonic_time() + (gint64)(fmin(seconds, REST_MOST_SECONDS) * G_USEC_PER_SEC);
-    g_mutex_lock(&bell->mutex);
-    while (bell->rings == rings_heard && g_cond_wait_until(&bell->changed, &bell->mutex, until)) {
+    const gint64 end = g_get_monotonic_time() + (gint64)(CLAMP(seconds, 0, REST_MOST_SECONDS) * G_USEC_PER_SEC);
+    const struct timespec until = {end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000};
+    pthread_mutex_lock(&bell->mutex);
+    while (bell->rings == rings_heard
+           && pthread_cond_clockwait(&bell->changed, &bell->mutex, CLOCK_MONOTONIC, &until) == 0) {
     }
-    g_mutex_unlock(&bell->mutex);
+    pthread_mutex_unlock(&bell->mutex);
 }
 
 void bell_repeat(Bell *bell, Chore *chore, void *context)
 {
     for (;;) {
         // Counted before the chore looks, so that a ring during it is not missed.
-        const int rings_heard = g_atomic_int_get(&bell->rings);
-        if (bell_stopped(bell))
+        const unsigned rings_heard = bell->rings;
+        if (bell_draining(bell))
             return;
         double rest_seconds = INFINITY;
         Error error = {0};

@@ -12,12 +12,31 @@
 #include "scp/node/sender.h"
 #include "scp/node/store/jobs.h"
 
-// Whatever was interrupted, or was waiting for another try, is due at once.
-static bool resume_work(const Spool *spool, Error *error)
+typedef struct {
+    const char *config_path;
+    GPtrArray *configs; // Every one that has been in force, since a thread may still be reading it.
+    Site site;
+    GArray *senders;    // Of SenderThread.
+    GPtrArray *runners; // Of GThread, as are the others.
+    GThread *listener, *scheduler, *retention, *drainer;
+} Node;
+
+typedef struct {
+    Sender *sender;
+    GThread *thread;
+} SenderThread;
+
+static bool hasten_deliveries(const Spool *spool, Error *error)
+{
+    AUTO(Transaction) tx = db_begin(spool->db, DB_WRITE);
+    db_run(tx, "UPDATE deliveries SET not_before = 0 WHERE state = 'pending'");
+    return db_commit(tx, error);
+}
+
+static bool requeue_jobs(const Spool *spool, Error *error)
 {
     AUTO(Transaction) tx = db_begin(spool->db, DB_WRITE);
     jobs_requeue(tx);
-    db_run(tx, "UPDATE deliveries SET not_before = 0 WHERE state = 'pending'");
     return db_commit(tx, error);
 }
 
@@ -33,9 +52,87 @@ static GPtrArray *create_runners(const Site *site, Error *error)
     return STEAL(runners);
 }
 
-static gboolean on_stop_signal(void *bell)
+// Gives a thread to each destination that has none yet.
+static void start_senders(Node *node)
+{
+    const GPtrArray *destinations = node->site.config->destinations;
+    if (destinations->len == 0)
+        log_warning("there are no destinations, so results stay in %s/" SPOOL_RESULTS, node->site.spool->folder);
+    for (guint i = 0; i < destinations->len; i++) {
+        const char *name = ((const Peer *)destinations->pdata[i])->name;
+        bool started = false;
+        for (guint k = 0; k < node->senders->len; k++)
+            started |= g_str_equal(g_array_index(node->senders, SenderThread, k).sender->name, name);
+        if (started)
+            continue;
+        Sender *sender = g_memdup2(&(Sender){&node->site, name}, sizeof(Sender));
+        g_array_append_vals(node->senders, &(SenderThread){sender, g_thread_new("sender", sender_run, sender)}, 1);
+    }
+}
+
+static gboolean on_reload_signal(void *context)
+{
+    Node *node = context;
+    if (node->drainer)
+        return G_SOURCE_CONTINUE;
+    Error error = {0};
+    AUTO(Config) fresh = config_load(node->config_path, CONFIG_FOR_SERVING, &error);
+    if (!fresh || !config_can_follow(node->site.config, fresh, &error)) {
+        log_warning("keeping the old configuration: %s", error.message);
+        return G_SOURCE_CONTINUE;
+    }
+    node->site.config = fresh;
+    g_ptr_array_add(node->configs, STEAL(fresh));
+    start_senders(node);
+    if (!hasten_deliveries(node->site.spool, &error))
+        log_warning("%s", error.message);
+    bell_ring(node->site.bell);
+    audit(node->site.spool, "reloaded", NULL, json_object());
+    log_info("reloaded %s", node->config_path);
+    return G_SOURCE_CONTINUE;
+}
+
+// A thread. It lets the running jobs end, has their results sent, and waits for the open associations.
+static void *drain(void *context)
+{
+    Node *node = context;
+    for (guint i = 0; i < node->runners->len; i++)
+        g_thread_join(node->runners->pdata[i]);
+    SenderThread *senders = (SenderThread *)(void *)node->senders->data;
+    for (guint i = 0; i < node->senders->len; i++) {
+        g_thread_join(senders[i].thread);
+        senders[i].thread = g_thread_new("sender", sender_flush, senders[i].sender);
+    }
+    for (guint i = 0; i < node->senders->len; i++) {
+        g_thread_join(senders[i].thread);
+        g_free(senders[i].sender);
+    }
+    g_thread_join(node->listener);
+    g_thread_join(node->scheduler);
+    g_thread_join(node->retention);
+    bell_stop(node->site.bell);
+    g_main_context_wakeup(NULL);
+    return NULL;
+}
+
+static gboolean on_drain_deadline(void *bell)
 {
     bell_stop(bell);
+    return G_SOURCE_REMOVE;
+}
+
+static gboolean on_stop_signal(void *context)
+{
+    Node *node = context;
+    if (node->drainer) {
+        bell_stop(node->site.bell);
+        return G_SOURCE_CONTINUE;
+    }
+    const double seconds = node->site.config->node.drain_seconds;
+    bell_drain(node->site.bell);
+    log_info("draining for at most %g s; a second signal stops at once", seconds);
+    g_timeout_add((guint)(seconds * 1000), on_drain_deadline, node->site.bell);
+    node->drainer = g_thread_new("drainer", drain, node);
     return G_SOURCE_CONTINUE;
 }
 
@@ -47,54 +144,57 @@ static gboolean on_wake(int fd, G_GNUC_UNUSED GIOCondition condition, void *bell
     return G_SOURCE_CONTINUE;
 }
 
-static void wait_for_stop(const Site *site)
+static void run_threads(Node *node, Listener *listener, const GPtrArray *runners)
 {
-    g_unix_signal_add(SIGTERM, on_stop_signal, site->bell);
-    g_unix_signal_add(SIGINT, on_stop_signal, site->bell);
+    Site *site = &node->site;
     g_unix_fd_add(site->spool->wake_fd, G_IO_IN, on_wake, site->bell);
+    audit(site->spool, "started", NULL, json_pack("{ss}", "version", CADNODE_VERSION));
+    node->listener = g_thread_new("listener", listener_run, listener);
+    node->scheduler = g_thread_new("scheduler", scheduler_run, site);
+    node->retention = g_thread_new("retention", retention_run, site);
+    for (guint i = 0; i < runners->len; i++)
+        g_ptr_array_add(node->runners, g_thread_new("runner", runner_run, runners->pdata[i]));
+    start_senders(node);
     const NodeSettings *settings = &site->config->node;
     log_info("cadnode %s is listening as %s on %s:%d", CADNODE_VERSION, settings->ae_title, settings->bind,
              settings->port);
-    if (site->config->destinations->len == 0)
-        log_warning("there are no destinations, so results stay in %s/" SPOOL_RESULTS, settings->spool);
     while (!bell_stopped(site->bell))
         g_main_context_iteration(NULL, TRUE);
+    g_thread_join(node->drainer);
+    audit(site->spool, "stopped", NULL, json_object());
+    log_info("stopped");
 }
 
-static void run_threads(Site *site, Listener *listener, const GPtrArray *runners)
-{
-    const GPtrArray *destinations = site->config->destinations;
-    AUTO_FREE Sender *senders = g_new(Sender, destinations->len);
-    AUTO(GPtrArray) threads = g_ptr_array_new();
-    g_ptr_array_add(threads, g_thread_new("listener", listener_run, listener));
-    g_ptr_array_add(threads, g_thread_new("scheduler", scheduler_run, site));
-    g_ptr_array_add(threads, g_thread_new("retention", retention_run, site));
-    for (guint i = 0; i < runners->len; i++)
-        g_ptr_array_add(threads, g_thread_new("runner", runner_run, runners->pdata[i]));
-    for (guint i = 0; i < destinations->len; i++) {
-        senders[i] = (Sender){site, destinations->pdata[i]};
-        g_ptr_array_add(threads, g_thread_new("sender", sender_run, &senders[i]));
-    }
-    wait_for_stop(site);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
-}
-
-bool node_serve(const Config *config, Error *error)
+bool node_serve(const char *config_path, Error *error)
 {
     // A log pipe that closes, or a limit on the size of files, is an error of one write and not the end of the node.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    Config *config = config_load(config_path, CONFIG_FOR_SERVING, error);
+    if (!config)
+        return false;
+    AUTO(GPtrArray) configs = g_ptr_array_new_with_free_func((GDestroyNotify)config_free);
+    g_ptr_array_add(configs, config);
     AUTO(Spool) spool = spool_own(config->node.spool, error);
-    if (!spool || !intake_recover(spool, error) || !resume_work(spool, error))
+    // Whatever was interrupted, or was waiting for another try, is due at once.
+    if (!spool || !intake_recover(spool, error) || !requeue_jobs(spool, error) || !hasten_deliveries(spool, error))
         return false;
     AUTO(Bell) bell = bell_create();
-    Site site = {config, spool, bell};
-    AUTO(GPtrArray) runners = create_runners(&site, error);
-    AUTO(Listener) listener = runners ? listener_open(&site, error) : NULL;
+    AUTO(GArray) senders = g_array_new(FALSE, FALSE, sizeof(SenderThread));
+    AUTO(GPtrArray) runner_threads = g_ptr_array_new();
+    Node node = {config_path, configs, {config, spool, bell}, senders, .runners = runner_threads};
+    g_unix_signal_add(SIGHUP, on_reload_signal, &node);
+    AUTO(GPtrArray) runners = create_runners(&node.site, error);
+    if (!runners)
+        return false;
+    g_unix_signal_add(SIGTERM, on_stop_signal, &node);
+    g_unix_signal_add(SIGINT, on_stop_signal, &node);
+    AUTO(Listener) listener = listener_open(&node.site, error);
     if (!listener)
         return false;
-    run_threads(&site, listener, runners);
-    log_info("stopped");
-    return resume_work(spool, error);
+    run_threads(&node, listener, runners);
+    // Only for `status` to show; the next start does the same.
+    if (!requeue_jobs(spool, error))
+        log_warning("%s", error->message);
+    return true;
 }

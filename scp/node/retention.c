@@ -1,9 +1,11 @@
 // The rows of studies, series and jobs stay, so that a series that comes again years later is still known.
 #include "scp/node/retention.h"
 
+#include "scp/node/store/audit.h"
 #include "scp/node/store/disk.h"
+#include "scp/node/store/studies.h"
 
-enum { DAY_SECONDS = 86400, ROUND_SECONDS = 60 };
+enum { DAY_SECONDS = 86400, ROUND_SECONDS = 5 };
 
 // Results follow their images, but for those that a destination declined: they can be sent once it takes them.
 static bool discard_results(Transaction *tx)
@@ -21,11 +23,11 @@ static bool discard_results(Transaction *tx)
     return true;
 }
 
-static void discard_images(Transaction *tx, double received_before)
+static void discard_images(Transaction *tx, json_t **deleted, double received_before)
 {
     const json_t *study = db_row(
         tx,
-        "SELECT id, folder FROM studies s WHERE folder IS NOT NULL AND received < ? AND state = 'settled'"
+        "SELECT id, uid, folder FROM studies s WHERE folder IS NOT NULL AND received < ? AND state = 'settled'"
         " AND NOT EXISTS (SELECT 1 FROM series r JOIN job_inputs i ON i.series = r.id JOIN jobs j ON j.id = i.job"
         "  WHERE r.study = s.id AND j.state != 'done')"
         " AND NOT EXISTS (SELECT 1 FROM jobs j JOIN deliveries d ON d.job = j.id"
@@ -40,6 +42,8 @@ static void discard_images(Transaction *tx, double received_before)
     db_run(tx, "DELETE FROM instances WHERE series IN (SELECT id FROM series WHERE study = ?)", id);
     db_run(tx, "DELETE FROM findings WHERE job IN (SELECT id FROM jobs WHERE study = ?)", id);
     db_run(tx, "DELETE FROM events WHERE study = ?", id);
+    studies_forget_patient(tx, id.integer);
+    *deleted = json_pack("{ss}", "study", row_text(study, "uid"));
     spool_event(tx, id.integer, "deleted", "deleted its images");
 }
 
@@ -47,14 +51,20 @@ static void discard_images(Transaction *tx, double received_before)
 static bool find_trash(const Site *site, char **folder, Error *error)
 {
     const NodeSettings *settings = &site->config->node;
+    spool_tend_reserve(site->spool);
     // Room is made well before instances would be refused for the lack of it.
-    const bool roomy = disk_has_room(site->spool->folder, 2 * settings->min_free_bytes);
+    const bool roomy = disk_has_room(site->spool->folder, 2 * settings->min_free_bytes) && !spool_is_full(site->spool);
     const double received_before = spool_now() - (roomy ? settings->keep_days * DAY_SECONDS : 0);
+    AUTO(json_t) deleted = NULL;
     AUTO(Transaction) tx = db_begin(site->spool->db, DB_DURABLE);
     if (!db_row(tx, "SELECT 1 FROM trash LIMIT 1") && !discard_results(tx))
-        discard_images(tx, received_before);
+        discard_images(tx, &deleted, received_before);
     *folder = g_strdup(row_text(db_row(tx, "SELECT folder FROM trash LIMIT 1"), "folder"));
-    return db_commit(tx, error);
+    if (!db_commit(tx, error))
+        return false;
+    if (deleted)
+        audit(site->spool, "deleted", NULL, STEAL(deleted));
+    return true;
 }
 
 static bool delete_next(void *context, double *rest_seconds, Error *error)

@@ -3,5 +3,5 @@
 
 #include "scp/node/site.h"
 
-// A thread, given the Site. It returns after the stop.
+// A thread, given the Site. It returns after the drain has begun.
 void *retention_run(void *context);

@@ -13,6 +13,7 @@ struct Runner {
     Worker *worker;
     Claim *failed; // A job whose failure is still to be recorded.
     Error failure;
+    bool disk_was_full; // When it failed.
 };
 
 Runner *runner_create(const Site *site, Error *error)
@@ -90,8 +91,12 @@ static bool publish(Runner *runner, const Claim *claim, Error *error)
     if (!disk_remove_folder(path, error) || !disk_make_folder(path, error)
         || !worker_render(runner->worker, claim->manifest, claim->findings, wanted_kinds(destinations), path, files,
                           error)
-        || !sync_results(path, files, error))
+        || !sync_results(path, files, error)) {
+        // Half a result may have taken the room that the database needs.
+        runner->disk_was_full = spool_is_full(site->spool);
+        disk_remove_folder(path, &(Error){0});
         return false;
+    }
     AUTO(Transaction) tx = db_begin(site->spool->db, DB_DURABLE);
     deliveries_add_results(tx, claim->id, folder, files);
     for (guint i = 0; i < destinations->len; i++)
@@ -132,6 +137,18 @@ static bool record_failure(Runner *runner, Error *error)
     return true;
 }
 
+// A full disk is not the series' fault, and costs it no try.
+static bool wait_for_room(Runner *runner, Error *error)
+{
+    AUTO(Transaction) tx = db_begin(runner->site->spool->db, DB_WRITE);
+    jobs_put_back(tx, runner->failed, runner->failure.message, site_retry_time(runner->site, TRIES_MOST));
+    if (!commit_and_ring(runner->site, tx, error))
+        return false;
+    log_warning("series %s waits for room on the disk: %s", runner->failed->series_uid, runner->failure.message);
+    g_clear_pointer(&runner->failed, claim_destroy);
+    return true;
+}
+
 static bool claim_job(const Site *site, Claim **claim, double *rest_seconds, Error *error)
 {
     AUTO(Transaction) tx = db_begin(site->spool->db, DB_WRITE);
@@ -143,12 +160,15 @@ static bool run_next_job(void *context, double *rest_seconds, Error *error)
 {
     Runner *runner = context;
     if (runner->failed)
-        return record_failure(runner, error);
+        return runner->disk_was_full ? wait_for_room(runner, error) : record_failure(runner, error);
+    runner->disk_was_full = false;
     AUTO(Claim) claim = NULL;
     if (!claim_job(runner->site, &claim, rest_seconds, error))
         return false;
-    if (claim && !do_job(runner, claim, &runner->failure))
+    if (claim && !do_job(runner, claim, &runner->failure)) {
         runner->failed = STEAL(claim);
+        runner->disk_was_full |= spool_is_full(runner->site->spool);
+    }
     return true;
 }
 

@@ -9,5 +9,5 @@ typedef struct Runner Runner;
 Runner *runner_create(const Site *site, Error *error);
 void runner_destroy(Runner *runner);
 
-// A thread, given the Runner. It returns after the stop.
+// A thread, given the Runner. It returns after the drain has begun.
 void *runner_run(void *context);

@@ -5,8 +5,9 @@
 
 typedef struct {
     const Site *site;
-    const Peer *destination;
+    const char *name; // Of the destination. The sender rests while none has it.
 } Sender;
 
-// A thread, given the Sender. It returns after the stop.
+// Threads, given the Sender. The first returns after the drain has begun; the second once nothing is due.
 void *sender_run(void *context);
+void *sender_flush(void *context);

@@ -9,16 +9,22 @@
 #include "scp/node/store/spool.h"
 
 typedef struct {
-    const Config *config;
+    // A reload replaces it. What was read from the one before stays good until the node ends.
+    const Config *_Atomic config;
     Spool *spool;
     Bell *bell;
 } Site;
 
-// When to try again after this many failures in a row.
-static inline double site_retry_time(const Site *site, int64_t failures)
+// How long to wait, and when to try again, after this many failures in a row.
+static inline double site_retry_seconds(const Site *site, int64_t failures)
 {
     enum { DOUBLINGS_MOST = 6 };
-    return spool_now() + ldexp(site->config->node.retry_seconds, (int)MIN(failures - 1, DOUBLINGS_MOST));
+    return ldexp(site->config->node.retry_seconds, (int)MIN(failures - 1, DOUBLINGS_MOST));
+}
+
+static inline double site_retry_time(const Site *site, int64_t failures)
+{
+    return spool_now() + site_retry_seconds(site, failures);
 }
 
 static inline Patience site_patience(const Site *site)

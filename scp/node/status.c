@@ -4,26 +4,20 @@
 
 #include "scp/node/store/studies.h"
 
-static bool is_configured(const Config *config, const char *name)
-{
-    for (guint i = 0; i < config->destinations->len; i++)
-        if (strcmp(((const Peer *)config->destinations->pdata[i])->name, name) == 0)
-            return true;
-    return false;
-}
-
 static json_t *list_deliveries(Transaction *tx, const Config *config, int64_t job)
 {
-    json_t *deliveries = db_run(tx,
-                                "SELECT destination, state, tries, error,"
-                                " (SELECT json_group_array(DISTINCT kind) FROM delivery_items i JOIN results r"
-                                "  ON r.id = i.result WHERE delivery = d.id AND i.state = 'declined') AS declined"
-                                " FROM deliveries d WHERE job = ? ORDER BY id",
-                                db_int(job));
+    json_t *deliveries =
+        db_run(tx,
+               "SELECT destination, iif((SELECT max(state = 'stored') AND NOT max(state = 'pending')"
+               "  FROM delivery_items WHERE delivery = d.id), 'committing', state) AS state, tries, error,"
+               " (SELECT json_group_array(DISTINCT kind) FROM delivery_items i JOIN results r"
+               "  ON r.id = i.result WHERE delivery = d.id AND i.state = 'declined') AS declined"
+               " FROM deliveries d WHERE job = ? ORDER BY id",
+               db_int(job));
     foreach (delivery, deliveries) {
         json_object_set_new(delivery, "declined", row_json(delivery, "declined"));
         if (strcmp(row_text(delivery, "state"), "delivered") != 0
-            && !is_configured(config, row_text(delivery, "destination")))
+            && !config_destination(config, row_text(delivery, "destination")))
             json_object_set_new(delivery, "error",
                                 json_string("it is no longer configured; cadnode retry sends to those that are"));
     }

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import re
+import signal
 import sqlite3
 import time
 from pathlib import Path
@@ -17,9 +19,9 @@ HANG_UP = "hang up"
 PATIENCE_SECONDS = 60
 
 
-def wait_for(condition, explain=str):
+def wait_for(condition, explain=str, seconds=PATIENCE_SECONDS):
     """Returns the first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"it did not happen\n{explain()}"
         time.sleep(0.05)
@@ -43,6 +45,13 @@ def as_new_series(datasets, **attributes):
     return changed(datasets, SeriesInstanceUID=generate_uid(), **attributes)
 
 
+def quieten(association):
+    """pynetdicom's own thread polls for requests, and can take a quick answer from the call that waits for it."""
+    get_message = association.dimse.get_msg
+    association.dimse.get_msg = lambda block=False: get_message(block) if block else (None, None)
+    return association
+
+
 def to_libconfig(value):
     if isinstance(value, dict):
         return "{ " + " ".join(f"{key} = {to_libconfig(member)};" for key, member in value.items()) + " }"
@@ -60,14 +69,20 @@ class Pacs:
         self.offered, self.stored = [], []
         self.server = None
 
-    def start(self, classes=(ComprehensiveSRStorage, SecondaryCaptureImageStorage), syntax=ExplicitVRLittleEndian):
+    def start(
+        self, classes=(ComprehensiveSRStorage, SecondaryCaptureImageStorage), syntax=ExplicitVRLittleEndian, tls=None
+    ):
         entity = AE(self.title)
         entity.require_called_aet = True
         for sop_class in classes:
             entity.add_supported_context(sop_class, syntax)
-        handlers = [(evt.EVT_C_STORE, self.on_store)]
-        self.server = entity.start_server((LOOPBACK, self.port), block=False, evt_handlers=handlers)
+        self.server = entity.start_server(
+            (LOOPBACK, self.port), block=False, evt_handlers=self.handlers(), ssl_context=tls
+        )
         return self
+
+    def handlers(self):
+        return [(evt.EVT_C_STORE, self.on_store)]
 
     def stop(self):
         if self.server:
@@ -109,7 +124,7 @@ class Node:
         }
         self.running = contextlib.ExitStack()
         self.process = None
-        self.configure(quiet_seconds=0, retry_seconds=0.1)
+        self.configure(quiet_seconds=0, retry_seconds=0.1, drain_seconds=0)
 
     def configure(self, **node_keys):
         self.settings["node"].update(node_keys)
@@ -128,8 +143,16 @@ class Node:
         self.running.close()
         assert not process or process.returncode == 0, self.log
 
+    def reload(self, **node_keys):
+        """With SIGHUP. Returns the line of the log that says what came of it."""
+        self.configure(**node_keys)
+        seen = len(self.log)
+        self.process.send_signal(signal.SIGHUP)
+        return self.wait_for(lambda: re.search("(reloaded|keeping the old).*", self.log[seen:]))[0]
+
     def kill(self):
         self.process.kill()
+        self.process.wait()
         self.process = None
         self.running.close()
 
@@ -146,6 +169,19 @@ class Node:
     def files(self, folder):
         return sorted(path for path in (self.spool / folder).rglob("*") if path.is_file())
 
+    def audit(self, event):
+        lines = [json.loads(line) for path in self.files("audit") for line in path.read_text().splitlines()]
+        return [line for line in lines if line["event"] == event]
+
+    def memory_mb(self, kind="VmRSS", pid=None):
+        status = Path(f"/proc/{pid or self.process.pid}/status").read_text()
+        return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) / 1024
+
+    @property
+    def is_sanitized(self):
+        """A sanitizer reserves terabytes, and keeps what is freed."""
+        return self.memory_mb("VmSize") > 10**6
+
     def workers(self):
         """The process IDs of its children."""
         found = []
@@ -154,17 +190,17 @@ class Node:
                 found += map(int, children.read_text().split())
         return found
 
-    def connect(self, *contexts, calling="CT1", called="CADNODE", address=LOOPBACK):
+    def connect(self, *contexts, calling="CT1", called="CADNODE", address=LOOPBACK, tls=None, **options):
         """Asks for an association. A context is a SOP class and its transfer syntaxes."""
         entity = AE(calling)
         for context in contexts:
             entity.add_requested_context(*context)
-        association = entity.associate(LOOPBACK, self.port, ae_title=called, bind_address=(address, 0))
+        port, tls_args = (self.settings["tls"]["port"], (tls, LOOPBACK)) if tls else (self.port, None)
+        association = entity.associate(
+            LOOPBACK, port, ae_title=called, bind_address=(address, 0), tls_args=tls_args, **options
+        )
         self.running.callback(association.abort)
-        # pynetdicom's own thread polls for requests, and can take a quick answer from the call that waits for it.
-        get_message = association.dimse.get_msg
-        association.dimse.get_msg = lambda block=False: get_message(block) if block else (None, None)
-        return association
+        return quieten(association)
 
     def connect_for(self, datasets):
         return self.connect(*{(each.SOPClassUID, each.file_meta.TransferSyntaxUID) for each in datasets})

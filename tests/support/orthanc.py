@@ -37,13 +37,13 @@ class Orthanc:
 
 
 @contextlib.contextmanager
-def running_orthanc(folder, senders):
+def running_orthanc(folder, senders, sender_port=104, durable=False):
     """An empty Orthanc on loopback that lets the AE titles in `senders` store, and nobody query."""
     assert PROGRAM.is_file(), f"{PROGRAM} is missing; run .ci/install test"
     orthanc = Orthanc(free_port(), free_port())
     settings = {
         "StorageDirectory": "storage",
-        "SyncStorageArea": False,
+        "SyncStorageArea": durable,
         "HttpPort": orthanc.http_port,
         "HttpThreadsCount": 2,
         "RemoteAccessAllowed": False,
@@ -58,7 +58,7 @@ def running_orthanc(folder, senders):
             title: {
                 "AET": title,
                 "Host": LOOPBACK,
-                "Port": 104,
+                "Port": sender_port,
                 "AllowFind": False,
                 "AllowGet": False,
                 "AllowMove": False,

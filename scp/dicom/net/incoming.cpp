@@ -1,9 +1,6 @@
 #include "scp/dicom/net/link.hpp"
 
 #include <dcmtk/dcmdata/dcdeftag.h>
-#include <dcmtk/dcmdata/dcmetinf.h>
-#include <dcmtk/dcmdata/dcostrma.h>
-#include <dcmtk/dcmnet/dimse.h>
 #include <dcmtk/dcmnet/diutil.h>
 #include <memory>
 
@@ -12,66 +9,30 @@ extern "C" {
 }
 
 struct Incoming {
-    explicit Incoming(const Patience &patience) : link(patience)
+    Incoming(const Patience &patience, Tls *tls) : link(patience, tls)
     {
     }
 
     Link link;
     DIC_AE calling_title = "", called_title = "";
-    T_ASC_PresentationContextID context = 0;
-    T_DIMSE_Message message = {};
 };
 
 namespace
 {
 
-struct SinkConsumer : DcmConsumer {
-    ByteSink *sink = nullptr;
-    void *context = nullptr;
-
-    OFBool good() const override
-    {
-        return OFTrue;
-    }
-    OFCondition status() const override
-    {
-        return EC_Normal;
-    }
-    OFBool isFlushed() const override
-    {
-        return OFTrue;
-    }
-    offile_off_t avail() const override
-    {
-        return INT32_MAX;
-    }
-    offile_off_t write(const void *bytes, offile_off_t count) override
-    {
-        sink(context, bytes, count);
-        return count;
-    }
-    void flush() override
-    {
-    }
-};
-
-struct SinkStream : DcmOutputStream {
-    explicit SinkStream(SinkConsumer *consumer) : DcmOutputStream(consumer)
-    {
-    }
-};
-
 ClassKind class_kind(const char *uid)
 {
     if (strcmp(uid, UID_VerificationSOPClass) == 0)
         return CLASS_VERIFICATION;
+    if (strcmp(uid, UID_StorageCommitmentPushModelSOPClass) == 0)
+        return CLASS_COMMITMENT;
     if (dcmIsaStorageSOPClassUID(uid))
         return CLASS_STORAGE;
     return dcmFindNameOfUID(uid) ? CLASS_OTHER : CLASS_UNKNOWN;
 }
 
-OFCondition negotiate(T_ASC_Parameters *parameters, const T_ASC_PresentationContext &context,
-                      int (*rank)(const Proposal *))
+OFCondition negotiate(T_ASC_Parameters *parameters, const T_ASC_PresentationContext &context, Ranking *rank,
+                      const void *caller)
 {
     Proposal proposal = {context.abstractSyntax, nullptr, class_kind(context.abstractSyntax), false};
     const char *best = nullptr;
@@ -79,41 +40,29 @@ OFCondition negotiate(T_ASC_Parameters *parameters, const T_ASC_PresentationCont
         proposal.syntax_uid = context.proposedTransferSyntaxes[i];
         const DcmXfer syntax(proposal.syntax_uid);
         proposal.parsable = syntax.getXfer() != EXS_Unknown && *proposal.syntax_uid;
-        if (const int its_rank = rank(&proposal); its_rank > best_rank) {
+        if (const int its_rank = rank(caller, &proposal); its_rank > best_rank) {
             best_rank = its_rank;
             best = proposal.syntax_uid;
         }
     }
+    // PS3.4 J.3.3: an archive that calls to report asks for the role of the provider, though some do not bother.
+    const bool provides = proposal.class_kind == CLASS_COMMITMENT && context.proposedRole != ASC_SC_ROLE_DEFAULT;
     if (best)
-        return ASC_acceptPresentationContext(parameters, context.presentationContextID, best);
+        return ASC_acceptPresentationContext(parameters, context.presentationContextID, best,
+                                             provides ? ASC_SC_ROLE_SCP : ASC_SC_ROLE_DEFAULT);
     // Every SOP class that is taken at all is taken in the default transfer syntax.
     proposal = {context.abstractSyntax, UID_LittleEndianImplicitTransferSyntax, proposal.class_kind, true};
     return ASC_refusePresentationContext(parameters, context.presentationContextID,
-                                         rank(&proposal) ? ASC_P_TRANSFERSYNTAXESNOTSUPPORTED
-                                                         : ASC_P_ABSTRACTSYNTAXNOTSUPPORTED);
-}
-
-// PS3.10 7.1.
-OFCondition write_file_header(const T_DIMSE_C_StoreRQ &store, const char *syntax_uid, DcmOutputStream &stream)
-{
-    static const Uint8 VERSION[] = {0, 1};
-    DcmMetaInfo header;
-    header.putAndInsertUint8Array(DCM_FileMetaInformationVersion, VERSION, sizeof VERSION);
-    header.putAndInsertString(DCM_MediaStorageSOPClassUID, store.AffectedSOPClassUID);
-    header.putAndInsertString(DCM_MediaStorageSOPInstanceUID, store.AffectedSOPInstanceUID);
-    header.putAndInsertString(DCM_TransferSyntaxUID, syntax_uid);
-    header.putAndInsertString(DCM_ImplementationClassUID, OFFIS_IMPLEMENTATION_CLASS_UID);
-    header.computeGroupLengthAndPadding(EGL_withGL, EPD_noChange, EXS_LittleEndianExplicit, EET_UndefinedLength);
-    header.transferInit();
-    return header.write(stream, EXS_LittleEndianExplicit, EET_ExplicitLength, nullptr);
+                                         rank(caller, &proposal) ? ASC_P_TRANSFERSYNTAXESNOTSUPPORTED
+                                                                 : ASC_P_ABSTRACTSYNTAXNOTSUPPORTED);
 }
 
 } // namespace
 
-Incoming *incoming_receive(int socket, const Patience *patience, Error *error)
+Incoming *incoming_receive(int socket, Tls *tls, const Patience *patience, Error *error)
 {
     return guarded(error, [&]() -> Incoming * {
-        auto incoming = std::make_unique<Incoming>(*patience);
+        auto incoming = std::make_unique<Incoming>(*patience, tls);
         if (!incoming->link.receive(socket, error))
             return nullptr;
         ASC_getAPTitles(incoming->link.association->params, incoming->calling_title, sizeof(DIC_AE),
@@ -139,6 +88,11 @@ const char *incoming_called_title(const Incoming *incoming)
     return incoming->called_title;
 }
 
+const char *incoming_certificate(const Incoming *incoming)
+{
+    return incoming->link.peer_certificate.empty() ? nullptr : incoming->link.peer_certificate.c_str();
+}
+
 void incoming_reject(Incoming *incoming, Rejection rejection)
 {
     static const T_ASC_RejectParameters BY_REJECTION[] = {
@@ -152,15 +106,15 @@ void incoming_reject(Incoming *incoming, Rejection rejection)
             [&] { return ASC_rejectAssociation(incoming->link.association, &BY_REJECTION[rejection]).good(); });
 }
 
-bool incoming_accept(Incoming *incoming, int (*rank)(const Proposal *proposal), Error *error)
+bool incoming_accept(Incoming *incoming, Ranking *rank, const void *context, Error *error)
 {
     return guarded(error, [&] {
         Link &link = incoming->link;
         T_ASC_Parameters *parameters = link.association->params;
         for (int i = 0; i < ASC_countPresentationContexts(parameters); i++) {
-            T_ASC_PresentationContext context;
-            if (!link.check(ASC_getPresentationContext(parameters, i, &context), error)
-                || !link.check(negotiate(parameters, context, rank), error))
+            T_ASC_PresentationContext proposed;
+            if (!link.check(ASC_getPresentationContext(parameters, i, &proposed), error)
+                || !link.check(negotiate(parameters, proposed, rank, context), error))
                 return false;
         }
         link.established = link.check(ASC_acknowledgeAssociation(link.association), error);
@@ -172,9 +126,8 @@ bool incoming_next(Incoming *incoming, Request *request, Error *error)
 {
     return guarded(error, [&] {
         Link &link = incoming->link;
-        const T_DIMSE_Message &message = incoming->message;
-        const OFCondition got =
-            DIMSE_receiveCommand(link.association, DIMSE_BLOCKING, 0, &incoming->context, &incoming->message, nullptr);
+        const T_DIMSE_Message &message = link.command;
+        const OFCondition got = link.read_command();
         if (got == DUL_PEERREQUESTEDRELEASE) {
             link.established = false;
             *request = {Request::REQUEST_RELEASE, nullptr};
@@ -186,50 +139,35 @@ bool incoming_next(Incoming *incoming, Request *request, Error *error)
             *request = {Request::REQUEST_ECHO, nullptr};
         else if (message.CommandField == DIMSE_C_STORE_RQ)
             *request = {Request::REQUEST_STORE, message.msg.CStoreRQ.AffectedSOPInstanceUID};
+        else if (message.CommandField == DIMSE_N_EVENT_REPORT_RQ)
+            *request = {Request::REQUEST_REPORT, nullptr};
         else
-            return FAIL(error, ERROR_INPUT, "command %04X is neither C-ECHO nor C-STORE", message.CommandField);
+            return FAIL(error, ERROR_INPUT, "command %04X is not one that the node serves", message.CommandField);
         return true;
     });
 }
 
 bool incoming_read_object(Incoming *incoming, ByteSink *sink, void *context, Error *error)
 {
-    return guarded(error, [&] {
-        Link &link = incoming->link;
-        SinkConsumer consumer;
-        consumer.sink = sink;
-        consumer.context = context;
-        SinkStream stream(&consumer);
-        T_ASC_PresentationContext accepted;
-        T_ASC_PresentationContextID data_context = 0;
-        return link.check(ASC_findAcceptedPresentationContext(link.association->params, incoming->context, &accepted),
-                          error)
-               && link.check(write_file_header(incoming->message.msg.CStoreRQ, accepted.acceptedTransferSyntax, stream),
-                             error)
-               && link.check(DIMSE_receiveDataSetInFile(link.association, DIMSE_BLOCKING, 0, &data_context, &stream,
-                                                        nullptr, nullptr),
-                             error)
-               && (data_context == incoming->context
-                   || FAIL(error, ERROR_INPUT, "a command and its object came in different presentation contexts"));
-    });
+    return guarded(error, [&] { return incoming->link.read_data_set(sink, context, error); });
 }
 
 bool incoming_answer(Incoming *incoming, uint16_t status, const char *comment, Error *error)
 {
     return guarded(error, [&] {
         Link &link = incoming->link;
-        const T_DIMSE_Message &message = incoming->message;
+        const T_DIMSE_Message &message = link.command;
+        if (message.CommandField == DIMSE_N_EVENT_REPORT_RQ)
+            return link.answer_report(status, error);
         DcmDataset comments;
         DcmDataset *detail =
             comment && comments.putAndInsertString(DCM_ErrorComment, comment).good() ? &comments : nullptr;
         if (message.CommandField == DIMSE_C_ECHO_RQ)
             return link.check(
-                DIMSE_sendEchoResponse(link.association, incoming->context, &message.msg.CEchoRQ, status, detail),
-                error);
+                DIMSE_sendEchoResponse(link.association, link.context_id, &message.msg.CEchoRQ, status, detail), error);
         T_DIMSE_C_StoreRSP answer = {};
         answer.DimseStatus = status;
         return link.check(
-            DIMSE_sendStoreResponse(link.association, incoming->context, &message.msg.CStoreRQ, &answer, detail),
-            error);
+            DIMSE_sendStoreResponse(link.association, link.context_id, &message.msg.CStoreRQ, &answer, detail), error);
     });
 }

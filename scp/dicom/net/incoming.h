@@ -6,11 +6,14 @@
 #include "analysis/core/auto.h"
 #include "analysis/core/error.h"
 #include "scp/dicom/net/patience.h"
+#include "scp/dicom/net/sink.h"
+#include "scp/dicom/net/tls.h"
 
 typedef struct Incoming Incoming;
 
 // Reads the request from a connected socket, which stays the caller's. Destroying an open association aborts it.
-Incoming *incoming_receive(int socket, const Patience *patience, Error *error);
+// `tls` is NULL for plain TCP.
+Incoming *incoming_receive(int socket, Tls *tls, const Patience *patience, Error *error);
 void incoming_destroy(Incoming *incoming);
 DEFINE_AUTO(Incoming, incoming_destroy)
 
@@ -18,11 +21,14 @@ DEFINE_AUTO(Incoming, incoming_destroy)
 const char *incoming_calling_title(const Incoming *incoming);
 const char *incoming_called_title(const Incoming *incoming);
 
+// The subject of the caller's certificate, or NULL without TLS.
+const char *incoming_certificate(const Incoming *incoming);
+
 typedef enum { REJECT_CALLING_TITLE, REJECT_CALLED_TITLE, REJECT_FOR_NOW } Rejection;
 
 void incoming_reject(Incoming *incoming, Rejection rejection);
 
-typedef enum { CLASS_VERIFICATION, CLASS_STORAGE, CLASS_UNKNOWN, CLASS_OTHER } ClassKind;
+typedef enum { CLASS_VERIFICATION, CLASS_STORAGE, CLASS_COMMITMENT, CLASS_UNKNOWN, CLASS_OTHER } ClassKind;
 
 // A transfer syntax that is proposed for a SOP class.
 typedef struct {
@@ -32,20 +38,19 @@ typedef struct {
 } Proposal;
 
 // In each presentation context, the first proposal of the highest rank is accepted. Rank 0 is never accepted.
-bool incoming_accept(Incoming *incoming, int (*rank)(const Proposal *proposal), Error *error);
+typedef int Ranking(const void *context, const Proposal *proposal);
+bool incoming_accept(Incoming *incoming, Ranking *rank, const void *context, Error *error);
 
 typedef struct {
-    enum { REQUEST_ECHO, REQUEST_STORE, REQUEST_RELEASE } kind;
+    enum { REQUEST_ECHO, REQUEST_STORE, REQUEST_REPORT, REQUEST_RELEASE } kind;
     const char *sop_instance_uid; // Of a store; good until the next request.
 } Request;
 
 // Waits for the next request. A release is answered here.
 bool incoming_next(Incoming *incoming, Request *request, Error *error);
 
-typedef void ByteSink(void *context, const void *bytes, size_t count);
-
-// Passes a store's object to `sink` as the bytes of a DICOM file: the same object always gives the same bytes.
+// Reads the data set of a store, or of a report on storage commitment.
 bool incoming_read_object(Incoming *incoming, ByteSink *sink, void *context, Error *error);
 
-// Answers an echo or a store. `comment`, of at most 64 characters, may be NULL.
+// Answers the request. `comment`, of at most 64 characters, may be NULL.
 bool incoming_answer(Incoming *incoming, uint16_t status, const char *comment, Error *error);

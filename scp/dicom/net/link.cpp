@@ -1,14 +1,10 @@
-#include "scp/dicom/net/link.hpp"
+#include "scp/dicom/net/connection.hpp"
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <dcmtk/dcmnet/dcmtrans.h>
 #include <fcntl.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 namespace
@@ -22,58 +18,9 @@ constexpr double CLOSE_SECONDS = 1;
 // DCMTK takes an accepted socket only through a global variable.
 std::mutex handover_mutex;
 
-void switch_on(int socket, int tcp_option)
-{
-    const int on = 1;
-    setsockopt(socket, IPPROTO_TCP, tcp_option, &on, sizeof on);
-}
-
-class Connection : public DcmTCPConnection
-{
-  public:
-    Connection(int socket, Link &owner) : DcmTCPConnection(socket), link(owner)
-    {
-        switch_on(socket, TCP_NODELAY);
-    }
-
-    ssize_t read(void *bytes, size_t count) override
-    {
-        for (;;) {
-            const ssize_t got = recv(getSocket(), bytes, count, MSG_DONTWAIT);
-            if (got >= 0 || errno != EAGAIN || !networkDataAvailable(1))
-                return got;
-        }
-    }
-
-    ssize_t write(void *bytes, size_t count) override
-    {
-        for (size_t done = 0; done < count;) {
-            const ssize_t sent =
-                send(getSocket(), static_cast<char *>(bytes) + done, count - done, MSG_DONTWAIT | MSG_NOSIGNAL);
-            if (sent >= 0)
-                done += sent;
-            else if (errno != EAGAIN || !link.wait(getSocket(), POLLOUT))
-                return -1;
-        }
-        return static_cast<ssize_t>(count);
-    }
-
-    OFBool networkDataAvailable(int seconds) override
-    {
-        if (seconds == 0)
-            return DcmTCPConnection::networkDataAvailable(0);
-        // A peer with Nagle's algorithm on holds back its last bytes until we acknowledge. Linux forgets this option.
-        switch_on(getSocket(), TCP_QUICKACK);
-        return link.wait(getSocket(), POLLIN);
-    }
-
-  private:
-    Link &link;
-};
-
 } // namespace
 
-Link::Link(const Patience &limits) : patience(limits)
+Link::Link(const Patience &limits, Tls *security) : patience(limits), tls(security)
 {
     dcmDisableGethostbyaddr.set(OFTrue);
     dcmConnectionTimeout.set(CONNECT_SECONDS);
@@ -113,12 +60,33 @@ bool Link::wait(int socket, short events)
     return false;
 }
 
+// A command has some hundred bytes, but DCMTK reads the whole of the PDU that it is in.
+void Link::expect_command()
+{
+    allowance = PDU_MOST_BYTES + 1024;
+}
+
+bool Link::may_read(size_t count)
+{
+    if (count <= allowance)
+        return true;
+    gave_up = "it sent a command of absurd length";
+    errno = EMSGSIZE;
+    return false;
+}
+
+ssize_t Link::count_read(ssize_t count)
+{
+    allowance -= std::max<ssize_t>(count, 0);
+    return count;
+}
+
 bool Link::check(const OFCondition &condition, Error *error) const
 {
     if (condition.good())
         return true;
-    if (gave_up)
-        return FAIL(error, ERROR_SYSTEM, "%s", gave_up);
+    if (!gave_up.empty())
+        return FAIL(error, ERROR_SYSTEM, "%s", gave_up.c_str());
     if (condition == DUL_PEERABORTEDASSOCIATION || condition == DUL_NETWORKCLOSED)
         return FAIL(error, ERROR_SYSTEM, "the peer hung up");
     // DCMTK stacks causes a line each, the deepest last, after their numbers: "0006:031b ".
@@ -129,7 +97,7 @@ bool Link::check(const OFCondition &condition, Error *error) const
 
 DcmTransportConnection *Link::createConnection(DcmNativeSocketType socket, OFBool /*secure*/)
 {
-    auto *connection = new Connection(socket, *this);
+    DcmTransportConnection *connection = connection_create(socket, *this, tls, called_host);
     if (handover)
         handover.unlock();
     limit_to(patience.negotiation_seconds);
@@ -153,7 +121,7 @@ bool Link::receive(int socket, Error *error)
     // With this set, DCMTK opens no listening socket of its own.
     dcmExternalSocketHandle.set(copy);
     const bool received = open_network(NET_ACCEPTOR, error)
-                          && check(ASC_receiveAssociation(network, &association, ASC_MAXIMUMPDUSIZE), error);
+                          && check(ASC_receiveAssociation(network, &association, PDU_MOST_BYTES), error);
     if (handover) {
         handover.unlock();
         close(copy);
@@ -162,11 +130,13 @@ bool Link::receive(int socket, Error *error)
     // DCMTK reports a connection that closed before its request as a success.
     return received
            && (association->params->DULparams.applicationContextName[0]
-               || FAIL(error, ERROR_SYSTEM, "%s", gave_up ? gave_up : "the peer asked for no association"));
+               || FAIL(error, ERROR_SYSTEM, "%s",
+                       gave_up.empty() ? "the peer asked for no association" : gave_up.c_str()));
 }
 
-bool Link::request(T_ASC_Parameters *parameters, Error *error)
+bool Link::request(T_ASC_Parameters *parameters, const char *host, Error *error)
 {
+    called_host = host;
     const OFCondition answer =
         open_network(NET_REQUESTOR, error) ? ASC_requestAssociation(network, parameters, &association) : ASC_NULLKEY;
     deadline = Clock::time_point::max();

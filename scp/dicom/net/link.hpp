@@ -1,4 +1,4 @@
-// One association with its own DCMTK network, over a TCP connection whose every wait is bounded.
+// One association with its own DCMTK network, over a connection whose every wait is bounded.
 #pragma once
 
 #include "scp/dicom/dcmtk.hpp"
@@ -6,30 +6,53 @@
 #include <chrono>
 #include <dcmtk/dcmnet/assoc.h>
 #include <dcmtk/dcmnet/dcmlayer.h>
+#include <dcmtk/dcmnet/dimse.h>
 #include <mutex>
+#include <string>
 
 extern "C" {
 #include "scp/dicom/net/patience.h"
+#include "scp/dicom/net/sink.h"
+#include "scp/dicom/net/tls.h"
 }
+
+// DCMTK parses a command by recursion, and may take a whole PDU for one. Small PDUs keep that within the stack, and
+// larger ones are no faster.
+constexpr long PDU_MOST_BYTES = 16384;
 
 class Link : private DcmTransportLayer
 {
   public:
-    explicit Link(const Patience &limits);
+    // `security` is null for plain TCP.
+    Link(const Patience &limits, Tls *security);
     ~Link() override;
 
     // Reads the association request from a connected socket, which stays the caller's.
     bool receive(int socket, Error *error);
     // Connects and asks for an association. Takes the parameters.
-    bool request(T_ASC_Parameters *parameters, Error *error);
+    bool request(T_ASC_Parameters *parameters, const char *host, Error *error);
+
+    // Reads the next message's command into `command`, and then its data set.
+    OFCondition read_command();
+    bool read_data_set(ByteSink *sink, void *context, Error *error);
+    // Answers the N-EVENT-REPORT in `command`.
+    bool answer_report(uint16_t status, Error *error);
 
     // Turns a bad condition into an error, which tells a silent peer from one that hung up.
     bool check(const OFCondition &condition, Error *error) const;
     // Waits for poll events on the socket.
     bool wait(int socket, short events);
+    // What DCMTK gathers in memory is bounded: from expect_command until a data set is read.
+    void expect_command();
+    bool may_read(size_t count);
+    ssize_t count_read(ssize_t count);
 
     T_ASC_Association *association = nullptr;
     bool established = false; // If it is still set at the end, the association is aborted.
+    T_DIMSE_Message command = {};
+    T_ASC_PresentationContextID context_id = 0; // Of `command`.
+    std::string peer_certificate;               // Its subject.
+    std::string gave_up;                        // Why the connection did.
 
   private:
     using Clock = std::chrono::steady_clock;
@@ -39,8 +62,10 @@ class Link : private DcmTransportLayer
     void limit_to(double seconds);
 
     Patience patience;
+    Tls *tls;
+    const char *called_host = nullptr;
     T_ASC_Network *network = nullptr;
     std::unique_lock<std::mutex> handover;
     Clock::time_point deadline = Clock::time_point::max();
-    const char *gave_up = nullptr;
+    size_t allowance = SIZE_MAX;
 };

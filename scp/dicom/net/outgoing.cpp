@@ -1,6 +1,5 @@
 #include "scp/dicom/net/link.hpp"
 
-#include <dcmtk/dcmnet/dimse.h>
 #include <dcmtk/ofstd/ofstd.h>
 #include <memory>
 #include <string>
@@ -10,8 +9,15 @@ extern "C" {
 }
 
 struct Outgoing {
-    explicit Outgoing(const Patience &patience) : link(patience)
+    Outgoing(const Patience &patience, Tls *tls) : link(patience, tls)
     {
+    }
+
+    // After a failure the association can only be aborted.
+    template <typename Work> bool attempt(Error *error, Work work)
+    {
+        broken = !guarded(error, work);
+        return !broken;
     }
 
     Link link;
@@ -21,10 +27,10 @@ struct Outgoing {
 Outgoing *outgoing_open(const Call *call, const char *const *sop_class_uids, const Patience *patience, Error *error)
 {
     return guarded(error, [&]() -> Outgoing * {
-        auto outgoing = std::make_unique<Outgoing>(*patience);
+        auto outgoing = std::make_unique<Outgoing>(*patience, call->tls);
         const std::string address = std::string(call->host) + ":" + std::to_string(call->port);
         T_ASC_Parameters *parameters = nullptr;
-        if (!outgoing->link.check(ASC_createAssociationParameters(&parameters, ASC_DEFAULTMAXPDU), error))
+        if (!outgoing->link.check(ASC_createAssociationParameters(&parameters, PDU_MOST_BYTES), error))
             return nullptr;
         ASC_setAPTitles(parameters, call->calling_title, call->called_title, nullptr);
         ASC_setPresentationAddresses(parameters, "", address.c_str());
@@ -32,7 +38,7 @@ Outgoing *outgoing_open(const Call *call, const char *const *sop_class_uids, con
         // Presentation context IDs are odd (PS3.8 9.3.2.2).
         for (int i = 0; sop_class_uids[i]; i++)
             ASC_addPresentationContext(parameters, 2 * i + 1, sop_class_uids[i], syntaxes, COUNT_OF(syntaxes));
-        return outgoing->link.request(parameters, error) ? outgoing.release() : nullptr;
+        return outgoing->link.request(parameters, call->host, error) ? outgoing.release() : nullptr;
     });
 }
 
@@ -53,7 +59,7 @@ bool outgoing_accepts(const Outgoing *outgoing, const char *sop_class_uid)
 bool outgoing_store(Outgoing *outgoing, const char *path, const char *sop_class_uid, const char *sop_instance_uid,
                     uint16_t *status, Error *error)
 {
-    outgoing->broken = !guarded(error, [&] {
+    return outgoing->attempt(error, [&] {
         T_ASC_Association *association = outgoing->link.association;
         T_DIMSE_C_StoreRQ store = {};
         store.MessageID = association->nextMsgID++;
@@ -63,6 +69,7 @@ bool outgoing_store(Outgoing *outgoing, const char *path, const char *sop_class_
         OFStandard::strlcpy(store.AffectedSOPInstanceUID, sop_instance_uid, sizeof store.AffectedSOPInstanceUID);
         T_DIMSE_C_StoreRSP answer = {};
         DcmDataset *detail = nullptr;
+        outgoing->link.expect_command();
         const OFCondition sent =
             DIMSE_storeUser(association, ASC_findAcceptedPresentationContextID(association, sop_class_uid), &store,
                             path, nullptr, nullptr, nullptr, DIMSE_BLOCKING, 0, &answer, &detail);
@@ -70,7 +77,50 @@ bool outgoing_store(Outgoing *outgoing, const char *path, const char *sop_class_
         *status = answer.DimseStatus;
         return outgoing->link.check(sent, error);
     });
-    return !outgoing->broken;
+}
+
+bool outgoing_ask_commitment(Outgoing *outgoing, const Dataset *request, Error *error)
+{
+    return outgoing->attempt(error, [&] {
+        T_ASC_Association *association = outgoing->link.association;
+        T_DIMSE_Message message = {};
+        message.CommandField = DIMSE_N_ACTION_RQ;
+        // PS3.4 J.3.2: the one action has type 1.
+        message.msg.NActionRQ = {association->nextMsgID++, UID_StorageCommitmentPushModelSOPClass,
+                                 UID_StorageCommitmentPushModelSOPInstance, 1, DIMSE_DATASET_PRESENT};
+        return outgoing->link.check(
+            DIMSE_sendMessageUsingMemoryData(
+                association, ASC_findAcceptedPresentationContextID(association, STORAGE_COMMITMENT), &message, nullptr,
+                static_cast<DcmDataset *>(unwrap(request)), nullptr, nullptr),
+            error);
+    });
+}
+
+bool outgoing_next(Outgoing *outgoing, bool patiently, Reply *reply, ByteSink *sink, void *context, Error *error)
+{
+    return outgoing->attempt(error, [&] {
+        Link &link = outgoing->link;
+        *reply = {Reply::REPLY_NONE, 0};
+        if (!patiently && !ASC_dataWaiting(link.association, 0))
+            return true;
+        if (!link.check(link.read_command(), error))
+            return false;
+        if (link.command.CommandField == DIMSE_N_EVENT_REPORT_RQ) {
+            reply->kind = Reply::REPLY_REPORT;
+            return link.read_data_set(sink, context, error);
+        }
+        if (link.command.CommandField != DIMSE_N_ACTION_RSP)
+            return FAIL(error, ERROR_INPUT, "it sent the unexpected command %04X", link.command.CommandField);
+        const T_DIMSE_N_ActionRSP &answer = link.command.msg.NActionRSP;
+        *reply = {Reply::REPLY_ANSWER, answer.DimseStatus};
+        return answer.DataSetType == DIMSE_DATASET_NULL
+               || link.read_data_set([](void *, const void *, size_t) {}, nullptr, error);
+    });
+}
+
+bool outgoing_answer_report(Outgoing *outgoing, uint16_t status, Error *error)
+{
+    return outgoing->attempt(error, [&] { return outgoing->link.answer_report(status, error); });
 }
 
 const char *sop_class_name(const char *uid)

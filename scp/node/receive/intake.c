@@ -10,14 +10,14 @@
 
 #define PART ".part"
 
-// Four times a 2,000-frame Enhanced CT.
-static const size_t INSTANCE_MOST_BYTES = (size_t)4 << 30;
 static const size_t ROOM_CHECK_BYTES = 16 << 20;
 
 struct Intake {
     const Site *site;
-    const char *calling_title, *called_title;
+    const Party *caller;
+    const char *called_title;
     char *part_path;
+    GHashTable *audited_series;
 
     // The instance that is arriving.
     FILE *part;
@@ -36,11 +36,12 @@ static char *checksum_text(uLong crc, size_t size)
     return g_strdup_printf("%08lx-%zu", crc, size);
 }
 
-Intake *intake_create(const Site *site, const char *calling_title, const char *called_title)
+Intake *intake_create(const Site *site, const Party *caller, const char *called_title)
 {
     Intake *intake = g_new0(Intake, 1);
     intake->site = site;
-    intake->calling_title = calling_title;
+    intake->caller = caller;
+    intake->audited_series = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     intake->called_title = called_title;
     AUTO_FREE char *name = g_uuid_string_random();
     intake->part_path = g_strdup_printf("%s/" SPOOL_INCOMING "/%s" PART, site->spool->folder, name);
@@ -59,6 +60,7 @@ void intake_destroy(Intake *intake)
 {
     drop_part(intake);
     intake_let_go(intake);
+    g_hash_table_unref(intake->audited_series);
     g_free(intake->part_path);
     g_free(intake);
 }
@@ -107,12 +109,15 @@ void intake_write(void *context, const void *bytes, size_t count)
         return;
     intake->size += count;
     intake->crc = crc32_z(intake->crc, bytes, count);
-    if (intake->size > INSTANCE_MOST_BYTES)
-        error_set(&intake->failure, ERROR_INPUT, "it is larger than %zu GB", INSTANCE_MOST_BYTES >> 30);
+    const size_t most = intake->site->config->node.max_instance_bytes;
+    if (intake->size > most)
+        error_set(&intake->failure, ERROR_INPUT, "it is larger than max_instance_mb, %zu", most >> 20);
     else if (fwrite(bytes, 1, count, intake->part) != count)
         disk_fail("write", intake->part_path, &intake->failure);
     else if (intake->size % ROOM_CHECK_BYTES < count)
         check_room(intake->site, &intake->failure);
+    if (intake->failure.kind)
+        drop_part(intake);
 }
 
 // Durable, since recovery looks only into the folders of studies that are being received.
@@ -160,7 +165,7 @@ static bool keep(Intake *intake, const Instance *instance, Error *error)
     // Names sort by their time of arrival.
     AUTO_FREE char *file =
         g_strdup_printf("%s/%" G_GINT64_FORMAT "-%s.dcm", intake->study_folder, g_get_real_time(), checksum);
-    const Arrival arrival = {instance, file, checksum, intake->calling_title, intake->called_title};
+    const Arrival arrival = {instance, file, checksum, intake->caller->title, intake->called_title};
     if (is_known(intake, &arrival))
         return true;
     AUTO_FREE char *path = spool_path(intake->site->spool, file);
@@ -183,12 +188,18 @@ static bool file_part(Intake *intake, const char *sop_instance_uid, Error *error
     }
     if (fflush(intake->part) != 0)
         return disk_fail("write", intake->part_path, error);
+    disk_start_writing(fileno(intake->part));
     AUTO(Instance) instance = instance_read(intake->part_path, error);
     if (!instance)
         return false;
     if (strcmp(instance->sop_instance_uid, sop_instance_uid) != 0)
         return FAIL(error, ERROR_INPUT, "it holds another instance, %s", instance->sop_instance_uid);
-    return hold_study(intake, instance, error) && keep(intake, instance, error);
+    if (!hold_study(intake, instance, error) || !keep(intake, instance, error))
+        return false;
+    if (g_hash_table_add(intake->audited_series, g_strdup(instance->series_uid)))
+        audit(intake->site->spool, "stored", intake->caller,
+              json_pack("{ss ss}", "study", instance->study_uid, "series", instance->series_uid));
+    return true;
 }
 
 bool intake_finish(Intake *intake, const char *sop_instance_uid, Error *error)
@@ -196,6 +207,9 @@ bool intake_finish(Intake *intake, const char *sop_instance_uid, Error *error)
     const bool filed = file_part(intake, sop_instance_uid, error);
     drop_part(intake);
     intake->last_instance = g_get_monotonic_time();
+    // Retention may be able to make room.
+    if (!filed)
+        bell_ring(intake->site->bell);
     return filed;
 }
 

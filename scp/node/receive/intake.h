@@ -5,11 +5,12 @@
 #pragma once
 
 #include "scp/node/site.h"
+#include "scp/node/store/audit.h"
 
 typedef struct Intake Intake;
 
-// The titles must outlive it.
-Intake *intake_create(const Site *site, const char *calling_title, const char *called_title);
+// The caller and the title must outlive it.
+Intake *intake_create(const Site *site, const Party *caller, const char *called_title);
 // Removes an unfinished instance.
 void intake_destroy(Intake *intake);
 DEFINE_AUTO(Intake, intake_destroy)

@@ -9,5 +9,5 @@ Listener *listener_open(const Site *site, Error *error);
 void listener_close(Listener *listener);
 DEFINE_AUTO(Listener, listener_close)
 
-// A thread, given the Listener. It returns after the stop, once every association has ended.
+// A thread, given the Listener. It returns after the drain has begun, once every association has ended.
 void *listener_run(void *context);

@@ -3,5 +3,5 @@
 
 #include "scp/node/site.h"
 
-// Returns when the association has ended. Without a slot it is rejected for now.
-void session_serve(const Site *site, GSocket *socket, bool has_slot);
+// Returns when the association has ended. A `secure` one has TLS. Without a slot it is rejected for now.
+void session_serve(const Site *site, int socket, bool secure, bool has_slot);

@@ -1,5 +1,6 @@
 #include "scp/node/store/db.h"
 
+#include <pthread.h>
 #include <sqlite3.h>
 
 // How long to wait for another process's transaction.
@@ -13,7 +14,7 @@ struct Transaction {
 
 struct Db {
     sqlite3 *sqlite;
-    GMutex turn;
+    pthread_mutex_t turn;
     GHashTable *statements; // From the address of the SQL to its sqlite3_stmt.
     Transaction transaction;
 };
@@ -26,11 +27,11 @@ static void statement_free(void *statement)
 Db *db_open(const char *path, Error *error)
 {
     AUTO(Db) db = g_new0(Db, 1);
-    g_mutex_init(&db->turn);
+    pthread_mutex_init(&db->turn, NULL);
     db->statements = g_hash_table_new_full(NULL, NULL, NULL, statement_free);
     // Deleted rows held patient data; temporary tables stay out of /tmp for the same reason.
     static const char SETUP[] = "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;"
-                                "PRAGMA secure_delete = FAST";
+                                "PRAGMA secure_delete = ON";
     if (sqlite3_open(path, &db->sqlite) == SQLITE_OK && sqlite3_busy_timeout(db->sqlite, BUSY_MILLISECONDS) == SQLITE_OK
         && sqlite3_exec(db->sqlite, SETUP, NULL, NULL, NULL) == SQLITE_OK)
         return STEAL(db);
@@ -42,7 +43,7 @@ void db_close(Db *db)
 {
     g_hash_table_unref(db->statements);
     sqlite3_close(db->sqlite);
-    g_mutex_clear(&db->turn);
+    pthread_mutex_destroy(&db->turn);
     g_free(db);
 }
 
@@ -78,7 +79,7 @@ Transaction *db_begin(Db *db, DbAccess access)
         [DB_WRITE] = "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
         [DB_DURABLE] = "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
     };
-    g_mutex_lock(&db->turn);
+    pthread_mutex_lock(&db->turn);
     db->transaction = (Transaction){.db = db, .results = json_array()};
     db_script(&db->transaction, BEGIN[access]);
     return &db->transaction;
@@ -98,7 +99,7 @@ void db_end(Transaction *transaction)
     if (!sqlite3_get_autocommit(db->sqlite))
         sqlite3_exec(db->sqlite, "ROLLBACK", NULL, NULL, NULL);
     json_decref(transaction->results);
-    g_mutex_unlock(&db->turn);
+    pthread_mutex_unlock(&db->turn);
 }
 
 static sqlite3_stmt *prepare(Transaction *transaction, const char *sql)

@@ -33,7 +33,7 @@ json_t *deliveries_next(Transaction *tx, const char *destination, double *rest_s
     const double now = spool_now();
     json_t *delivery =
         db_row(tx,
-               "SELECT d.*, j.study, s.uid AS series_uid"
+               "SELECT d.*, j.study, s.uid AS series_uid, (SELECT uid FROM studies WHERE id = j.study) AS study_uid"
                " FROM deliveries d JOIN jobs j ON j.id = d.job JOIN series s ON s.id = j.series"
                " WHERE destination = ? AND d.state = 'pending' ORDER BY max(d.not_before, ?), d.id LIMIT 1",
                db_text(destination), db_real(now));
@@ -44,7 +44,7 @@ json_t *deliveries_next(Transaction *tx, const char *destination, double *rest_s
     // What was declined is offered again with the rest, so that the last try tells the whole story.
     json_object_set(delivery, "items",
                     db_run(tx,
-                           "SELECT r.* FROM delivery_items i JOIN results r ON r.id = i.result"
+                           "SELECT r.*, state FROM delivery_items i JOIN results r ON r.id = i.result"
                            " WHERE delivery = ? AND state != 'delivered' ORDER BY r.id",
                            db_int(row_int(delivery, "id"))));
     return json_incref(delivery);
@@ -56,16 +56,35 @@ void deliveries_mark_item(Transaction *tx, const json_t *delivery, const json_t 
            db_int(row_int(delivery, "id")), db_int(row_int(item, "id")));
 }
 
-const char *deliveries_end_try(Transaction *tx, const json_t *delivery, const char *problem, double retry_time)
+void deliveries_count_try(Transaction *tx, int64_t delivery, const char *problem)
 {
-    // In the alphabet, "pending" comes after "declined".
-    const json_t *ended =
-        db_row(tx,
-               "UPDATE deliveries SET tries = tries + 1, error = ?2, not_before = ?3, state = coalesce("
-               " (SELECT max(state) FROM delivery_items WHERE delivery = ?1 AND state != 'delivered'), 'delivered')"
-               " WHERE id = ?1 RETURNING state",
-               db_int(row_int(delivery, "id")), db_text(problem), db_real(retry_time));
-    return row_text(ended, "state");
+    db_run(tx, "UPDATE deliveries SET tries = tries + 1, error = ? WHERE id = ?", db_text(problem), db_int(delivery));
+}
+
+const char *deliveries_settle(Transaction *tx, int64_t delivery, double retry_time, double ask_time)
+{
+    const DbValue id = db_int(delivery);
+    const json_t *items = db_row(tx,
+                                 "SELECT max(state = 'pending') AS pending, max(state = 'stored') AS stored,"
+                                 " max(state = 'declined') AS declined FROM delivery_items WHERE delivery = ?",
+                                 id);
+    const bool over = !row_int(items, "pending") && !row_int(items, "stored");
+    const char *outcome = row_int(items, "declined") ? "declined" : "delivered";
+    const char *state = over ? outcome : "pending";
+    db_run(tx,
+           "UPDATE deliveries SET state = ?1, not_before = ?, error = iif(?1 = 'delivered', NULL, error) WHERE id = ?",
+           db_text(state), db_real(row_int(items, "pending") ? retry_time : ask_time), id);
+    if (over)
+        db_run(tx, "DELETE FROM commitments WHERE delivery = ?", id);
+    return state;
+}
+
+json_t *deliveries_uncommitted(Transaction *tx, int64_t delivery)
+{
+    return db_run(tx,
+                  "SELECT sop_class_uid, uid FROM delivery_items i JOIN results r ON r.id = i.result"
+                  " WHERE delivery = ? AND state = 'stored' ORDER BY r.id",
+                  db_int(delivery));
 }
 
 void deliveries_postpone(Transaction *tx, const char *destination, const char *problem, double until)

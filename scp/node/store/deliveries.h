@@ -11,16 +11,22 @@ void deliveries_add_results(Transaction *tx, int64_t job, const char *folder, co
 void deliveries_queue(Transaction *tx, int64_t job, const Peer *destination, bool all);
 
 // The oldest pending delivery that is due, or NULL with `rest_seconds` lowered. The caller owns it: a row with its id,
-// tries, error, study and series_uid, and with `items`, rows with the id, sop_class_uid, uid and file of what is to be
-// sent.
+// tries, error, study, study_uid and series_uid, and with `items`, rows with the id, state, sop_class_uid, uid and
+// file of what is not delivered.
 json_t *deliveries_next(Transaction *tx, const char *destination, double *rest_seconds);
 
-// `state` is "delivered" or "declined".
+// `state` is "stored", "delivered" or "declined".
 void deliveries_mark_item(Transaction *tx, const json_t *delivery, const json_t *item, const char *state);
 
-// Ends a try. The delivery is over if nothing of it is pending; otherwise it is tried again at `retry_time`. `problem`
-// may be NULL. Returns its state.
-const char *deliveries_end_try(Transaction *tx, const json_t *delivery, const char *problem, double retry_time);
+// Counts a try. `problem` may be NULL.
+void deliveries_count_try(Transaction *tx, int64_t delivery, const char *problem);
+
+// Gives a delivery the state that follows from its items, and returns it. One that is still pending is due at
+// `retry_time` or, if it merely waits for storage commitment, at `ask_time`.
+const char *deliveries_settle(Transaction *tx, int64_t delivery, double retry_time, double ask_time);
+
+// Rows with the sop_class_uid and uid of the items that await storage commitment.
+json_t *deliveries_uncommitted(Transaction *tx, int64_t delivery);
 
 // Holds back everything for a destination that cannot be reached.
 void deliveries_postpone(Transaction *tx, const char *destination, const char *problem, double until);

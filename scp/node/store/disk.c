@@ -21,6 +21,11 @@ bool disk_sync(const char *path, Error *error)
     return synced;
 }
 
+void disk_start_writing(int file)
+{
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool disk_make_folder(const char *path, Error *error)
 {
     AUTO_FREE char *parent = g_path_get_dirname(path);
@@ -38,18 +43,13 @@ bool disk_remove_folder(const char *path, Error *error)
     return rmdir(path) == 0 || errno == ENOENT || disk_fail("remove", path, error);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *disk_list(const char *folder)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     AUTO(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, compare_string_items);
     return names;
 }
 

@@ -9,6 +9,9 @@ bool disk_fail(const char *verb, const char *path, Error *error);
 // Syncs a file, or the names in a folder.
 bool disk_sync(const char *path, Error *error);
 
+// Sets the disk to work on a file, so that a later sync has less to wait for.
+void disk_start_writing(int file);
+
 // Makes a folder for its owner alone, with its parents, unless it is there, and syncs its name.
 bool disk_make_folder(const char *path, Error *error);
 

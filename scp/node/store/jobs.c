@@ -161,12 +161,17 @@ void jobs_finish(Transaction *tx, const Claim *claim, const char *folder)
     db_run(tx, "UPDATE jobs SET state = 'done', folder = ? WHERE id = ?", db_text(folder), db_int(claim->id));
 }
 
-void jobs_postpone(Transaction *tx, const Claim *claim, const char *message, double until)
+void jobs_put_back(Transaction *tx, const Claim *claim, const char *message, double until)
 {
     db_run(tx,
-           "UPDATE jobs SET state = iif(state = 'running', 'queued', state), tries = tries + 1, error = ?, not_before "
-           "= ? WHERE id = ?",
+           "UPDATE jobs SET state = iif(state = 'running', 'queued', state), error = ?, not_before = ? WHERE id = ?",
            db_text(message), db_real(until), db_int(claim->id));
+}
+
+void jobs_postpone(Transaction *tx, const Claim *claim, const char *message, double until)
+{
+    jobs_put_back(tx, claim, message, until);
+    db_run(tx, "UPDATE jobs SET tries = tries + 1 WHERE id = ?", db_int(claim->id));
 }
 
 void jobs_requeue(Transaction *tx)

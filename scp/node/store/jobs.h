@@ -41,5 +41,8 @@ void jobs_finish(Transaction *tx, const Claim *claim, const char *folder);
 // Counts a failed try, and queues the job again if it is still running.
 void jobs_postpone(Transaction *tx, const Claim *claim, const char *message, double until);
 
+// The same, without counting.
+void jobs_put_back(Transaction *tx, const Claim *claim, const char *message, double until);
+
 // While no worker runs: queues the jobs that were interrupted, at no cost to their tries.
 void jobs_requeue(Transaction *tx);

@@ -6,13 +6,19 @@ static const char FORMAT_1[] =
     "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
     "  uid TEXT NOT NULL UNIQUE,"
     "  patient_id TEXT, accession_number TEXT,"
-    "  state TEXT NOT NULL," // receiving, undecided or settled.
-    "  folder TEXT,"         // Of its images. NULL once they are deleted.
+    "  patient_digest TEXT, accession_digest TEXT," // They take the place of those when the images are deleted.
+    "  state TEXT NOT NULL,"                        // receiving, undecided or settled.
+    "  folder TEXT,"                                // Of its images. NULL once they are deleted.
     "  received REAL NOT NULL);"
     "CREATE INDEX studies_unsettled ON studies (state) WHERE state != 'settled';"
     "CREATE INDEX studies_kept ON studies (received) WHERE folder IS NOT NULL;"
     "CREATE INDEX studies_by_patient ON studies (patient_id);"
     "CREATE INDEX studies_by_accession ON studies (accession_number);"
+    "CREATE INDEX studies_by_patient_digest ON studies (patient_digest);"
+    "CREATE INDEX studies_by_accession_digest ON studies (accession_digest);"
+
+    "CREATE TABLE salt (value TEXT NOT NULL);"
+    "INSERT INTO salt VALUES (hex(randomblob(32)));"
 
     "CREATE TABLE series ("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
@@ -100,9 +106,15 @@ static const char FORMAT_1[] =
     "CREATE TABLE delivery_items ("
     "  delivery INTEGER NOT NULL REFERENCES deliveries ON DELETE CASCADE,"
     "  result INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,"
-    "  state TEXT NOT NULL," // pending, delivered or declined.
+    "  state TEXT NOT NULL," // pending, stored (and not committed yet), delivered or declined.
     "  PRIMARY KEY (delivery, result));"
     "CREATE INDEX delivery_items_by_result ON delivery_items (result);"
+
+    // Requests for storage commitment that may still be answered.
+    "CREATE TABLE commitments ("
+    "  uid TEXT PRIMARY KEY,"
+    "  delivery INTEGER NOT NULL REFERENCES deliveries ON DELETE CASCADE);"
+    "CREATE INDEX commitments_by_delivery ON commitments (delivery);"
 
     "CREATE TABLE events ("
     "  id INTEGER PRIMARY KEY,"

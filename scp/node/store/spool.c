@@ -13,6 +13,9 @@
 #define DATABASE "cadnode.db"
 #define LOCK "lock"
 #define WAKE "wake"
+#define RESERVE "reserve"
+
+static const size_t RESERVE_BYTES = 8 << 20;
 
 char *spool_path(const Spool *spool, const char *relative)
 {
@@ -56,7 +59,7 @@ static bool open_database(Spool *spool, bool may_migrate, Error *error)
 
 static bool make_layout(Spool *spool, Error *error)
 {
-    static const char *const FOLDERS[] = {SPOOL_INCOMING, SPOOL_IMAGES, SPOOL_RESULTS};
+    static const char *const FOLDERS[] = {SPOOL_INCOMING, SPOOL_IMAGES, SPOOL_RESULTS, SPOOL_AUDIT};
     for (size_t i = 0; i < COUNT_OF(FOLDERS); i++) {
         AUTO_FREE char *path = spool_path(spool, FOLDERS[i]);
         if (!disk_make_folder(path, error))
@@ -69,14 +72,36 @@ static bool make_layout(Spool *spool, Error *error)
     return spool->wake_fd >= 0 || disk_fail("open", wake, error);
 }
 
+bool spool_is_full(const Spool *spool)
+{
+    return !disk_has_room(spool->folder, 2 * RESERVE_BYTES);
+}
+
+void spool_tend_reserve(const Spool *spool)
+{
+    AUTO_FREE char *path = spool_path(spool, RESERVE);
+    if (!disk_has_room(spool->folder, RESERVE_BYTES / 2))
+        unlink(path);
+    if (spool_is_full(spool))
+        return;
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0)
+        return;
+    if (posix_fallocate(file, 0, (off_t)RESERVE_BYTES) != 0)
+        unlink(path);
+    close(file);
+}
+
 Spool *spool_own(const char *folder, Error *error)
 {
     // SQLite and the workers create files too.
     umask(S_IRWXG | S_IRWXO);
     AUTO(Spool) spool = spool_create(folder);
-    if (make_private(folder, error) && take_lock(spool, error) && open_database(spool, true, error)
-        && make_layout(spool, error))
-        return STEAL(spool);
+    if (make_private(folder, error) && take_lock(spool, error)) {
+        spool_tend_reserve(spool);
+        if (open_database(spool, true, error) && make_layout(spool, error))
+            return STEAL(spool);
+    }
     error_prefix(error, "spool %s", folder);
     return NULL;
 }

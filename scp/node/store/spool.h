@@ -6,6 +6,7 @@
 #define SPOOL_INCOMING "incoming"
 #define SPOOL_IMAGES "images"
 #define SPOOL_RESULTS "results"
+#define SPOOL_AUDIT "audit"
 
 typedef struct {
     char *folder;
@@ -29,6 +30,13 @@ char *spool_path(const Spool *spool, const char *relative);
 
 // Tells the node, from another process, to look at the database again. False if no node is running.
 bool spool_wake(const Spool *spool);
+
+// Whether the disk is so full that any write may fail.
+bool spool_is_full(const Spool *spool);
+
+// Deleting a study takes a commit, and a commit takes room. So a file holds some in reserve, and gives it up when the
+// disk is full.
+void spool_tend_reserve(const Spool *spool);
 
 // The time, as the database keeps it.
 double spool_now(void);

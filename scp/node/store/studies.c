@@ -108,18 +108,50 @@ json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision)
                   db_int(series), db_int(revision));
 }
 
+// The caller frees it.
+static char *digest_of(Transaction *tx, const char *text)
+{
+    const char *salt = row_text(db_row(tx, "SELECT value FROM salt"), "value");
+    return salt && text && *text
+               ? g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)salt, strlen(salt), text, -1)
+               : NULL;
+}
+
+void studies_forget_patient(Transaction *tx, int64_t study)
+{
+    const json_t *row = db_row(tx, "SELECT patient_id, accession_number FROM studies WHERE id = ?", db_int(study));
+    AUTO_FREE char *patient = digest_of(tx, row_text(row, "patient_id"));
+    AUTO_FREE char *accession = digest_of(tx, row_text(row, "accession_number"));
+    db_run(
+        tx,
+        "UPDATE studies SET patient_id = NULL, accession_number = NULL, patient_digest = coalesce(?, patient_digest),"
+        " accession_digest = coalesce(?, accession_digest) WHERE id = ?",
+        db_text(patient), db_text(accession), db_int(study));
+}
+
+static json_t *find_by_name(Transaction *tx, const char *name)
+{
+    AUTO_FREE char *digest = digest_of(tx, name);
+    json_t *found = db_run(tx,
+                           "SELECT id FROM studies WHERE uid = ?1 OR accession_number = nullif(?1, '')"
+                           " OR accession_digest = ?2 UNION SELECT study FROM series WHERE uid = ?1",
+                           db_text(name), db_text(digest));
+    if (json_array_size(found) > 0)
+        return found;
+    return db_run(tx, "SELECT id FROM studies WHERE patient_id = nullif(?, '') OR patient_digest = ?", db_text(name),
+                  db_text(digest));
+}
+
 json_t *studies_find(Transaction *tx, char *const *names)
 {
     AUTO(json_t) ids = json_array();
     for (; *names; names++) {
-        json_t *found = db_run(tx,
-                               "SELECT id FROM studies WHERE uid = ?1 OR accession_number = nullif(?1, '')"
-                               " UNION SELECT study FROM series WHERE uid = ?1",
-                               db_text(*names));
+        json_t *found = find_by_name(tx, *names);
         json_array_extend(ids, found);
         if (json_array_size(found) == 0) {
             Error error;
-            error_set(&error, ERROR_INPUT, "no study has the UID, series UID or accession number \"%s\"", *names);
+            error_set(&error, ERROR_INPUT, "no study has the UID, series UID, accession number or patient ID \"%s\"",
+                      *names);
             db_fail(tx, &error);
         }
     }

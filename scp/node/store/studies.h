@@ -33,6 +33,9 @@ void studies_add(Transaction *tx, int64_t study, const Arrival *arrival);
 // Rows with the file and header of each instance in a revision of a series, by UID.
 json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision);
 
+// Puts digests in the place of the patient ID and the accession number. studies_find still finds the study by them.
+void studies_forget_patient(Transaction *tx, int64_t study);
+
 // Rows with the id of each study that has one of the NULL-terminated `names` as its UID, its accession number or the
-// UID of a series. A name that fits no study fails the transaction.
+// UID of a series or, failing those, as its patient ID. A name that fits no study fails the transaction.
 json_t *studies_find(Transaction *tx, char *const *names);

@@ -48,10 +48,10 @@ static void add_images(GString *facts, const CtSeries *series)
         g_string_append_printf(facts, "%08lx", crc32_z(0, volume->u8 + k * slice_bytes, slice_bytes));
 }
 
-char *fingerprint_take(const GPtrArray *paths, Error *error)
+char *fingerprint_take(Job *job, const GPtrArray *paths, Error *error)
 {
     AUTO(GString) facts = g_string_new(NULL);
-    AUTO(CtSeries) series = ct_series_load(paths, error);
+    const CtSeries *series = job_series(job, error);
     if (series)
         add_images(facts, series);
     else if (error->kind == ERROR_INPUT)

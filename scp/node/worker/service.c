@@ -50,7 +50,7 @@ static Engine *find_engine(Service *service, const json_t *request, Error *error
 }
 
 // The current series is the first input. Others, such as priors, do not make it new input.
-static char *fingerprint_manifest(const json_t *manifest, Error *error)
+static char *fingerprint_manifest(Job *job, const json_t *manifest, Error *error)
 {
     const json_t *list = json_object_get(json_array_get(json_object_get(manifest, "inputs"), 0), "paths");
     AUTO(GPtrArray) paths = g_ptr_array_new();
@@ -60,13 +60,13 @@ static char *fingerprint_manifest(const json_t *manifest, Error *error)
         error_set(error, ERROR_INPUT, "the job has no images");
         return NULL;
     }
-    return fingerprint_take(paths, error);
+    return fingerprint_take(job, paths, error);
 }
 
 static json_t *analyse(Service *service, const json_t *request, Error *error)
 {
     Job *job = find_job(service, request, error);
-    AUTO_FREE char *fingerprint = job ? fingerprint_manifest(service->manifest, error) : NULL;
+    AUTO_FREE char *fingerprint = job ? fingerprint_manifest(job, service->manifest, error) : NULL;
     if (!fingerprint)
         return NULL;
     AUTO(Findings) findings = NULL;
@@ -133,6 +133,7 @@ bool service_run(Error *error)
     prctl(PR_SET_NAME, "cadnode-worker");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // A terminal and systemd signal every process of the node. Dying first would cost the job a try.
+    signal(SIGHUP, SIG_IGN);
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
 

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
+#include "scp/base/log.h"
 #include "scp/node/worker/channel.h"
 #include "scp/node/worker/service.h"
 
@@ -15,6 +16,8 @@ struct Worker {
     GCancellable *stop;
     GSubprocess *process; // NULL between a failure and the next request.
     Channel *channel;
+    bool opened;    // This process has its engine.
+    bool shuns_gpu; // The process before this one did not survive opening it.
 };
 
 static void end_process(Worker *worker)
@@ -31,6 +34,7 @@ static void forget_process(Worker *worker)
 {
     end_process(worker);
     g_clear_object(&worker->process);
+    worker->opened = worker->shuns_gpu = false;
 }
 
 static bool start_process(Worker *worker, Error *error)
@@ -66,12 +70,16 @@ static void explain_silence(Worker *worker, double waited_seconds, Error *error)
                   g_subprocess_get_exit_status(worker->process));
 }
 
+static bool is_alive(const Worker *worker)
+{
+    return worker->channel && worker->process && g_subprocess_get_identifier(worker->process);
+}
+
 // Takes the request.
 static json_t *ask(Worker *worker, json_t *request, Error *error)
 {
     AUTO(json_t) sent = request;
-    const bool alive = worker->channel && worker->process && g_subprocess_get_identifier(worker->process);
-    if (!alive && !start_process(worker, error))
+    if (!is_alive(worker) && !start_process(worker, error))
         return NULL;
     const gint64 began = g_get_monotonic_time();
     AUTO(json_t) answer = channel_send(worker->channel, sent, error) ? channel_receive(worker->channel, error) : NULL;
@@ -93,13 +101,32 @@ static json_t *pack_engine(const EngineSettings *settings, bool on_cpu)
                      (json_int_t)settings->backend.device_memory_bytes, "lung_model", settings->lung_model);
 }
 
+static bool ask_to_open(Worker *worker, bool on_cpu, Error *error)
+{
+    AUTO(json_t) answer =
+        ask(worker, json_pack("{ss so}", "do", "open", "engine", pack_engine(worker->settings, on_cpu)), error);
+    worker->opened = answer != NULL;
+    return worker->opened;
+}
+
+// A driver can crash or hang the process that opens it. Under "auto" that is one more way to have no GPU.
+static bool open_engine(Worker *worker, Error *error)
+{
+    if ((worker->opened && is_alive(worker)) || ask_to_open(worker, false, error))
+        return true;
+    if (worker->settings->backend.choice != BACKEND_AUTO || error->kind != ERROR_SYSTEM
+        || g_cancellable_is_cancelled(worker->stop))
+        return false;
+    log_warning("taking the CPU, because opening the GPU failed: %s", error->message);
+    worker->shuns_gpu = ask_to_open(worker, true, error);
+    return worker->shuns_gpu;
+}
+
 Worker *worker_create(const EngineSettings *settings, double limit_seconds, GCancellable *stop, Error *error)
 {
     AUTO(Worker) worker = g_new(Worker, 1);
     *worker = (Worker){.settings = settings, .limit_seconds = (unsigned)ceil(limit_seconds), .stop = stop};
-    AUTO(json_t) answer =
-        ask(worker, json_pack("{ss so}", "do", "open", "engine", pack_engine(settings, false)), error);
-    return answer ? STEAL(worker) : NULL;
+    return open_engine(worker, error) ? STEAL(worker) : NULL;
 }
 
 void worker_destroy(Worker *worker)
@@ -115,7 +142,9 @@ static char *copy_text(const json_t *object, const char *key)
 
 bool worker_analyse(Worker *worker, const Order *order, Findings **findings, char **fingerprint, Error *error)
 {
-    json_t *engine = order->fingerprint_only ? NULL : pack_engine(worker->settings, order->on_cpu);
+    if (!order->fingerprint_only && !order->on_cpu && !open_engine(worker, error))
+        return false;
+    json_t *engine = order->fingerprint_only ? NULL : pack_engine(worker->settings, order->on_cpu || worker->shuns_gpu);
     AUTO(json_t) answer = ask(worker,
                               json_pack("{ss sO ss* so*}", "do", "analyse", "manifest", order->manifest,
                                         "known_fingerprint", order->known_fingerprint, "engine", engine),

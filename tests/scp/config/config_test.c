@@ -28,11 +28,11 @@ static Config *load(const char *text)
 static char *describe(const Config *config)
 {
     const NodeSettings *node = &config->node;
-    return g_strdup_printf("%s %s %d %d %g %g %g %g %zu %d %zu %d %g %g", node->ae_title, node->bind, node->port,
+    return g_strdup_printf("%s %s %d %d %g %g %g %g %zu %d %zu %d %g %g %g %zu", node->ae_title, node->bind, node->port,
                            node->max_associations, node->quiet_seconds, node->idle_seconds, node->retry_seconds,
                            node->keep_days, node->min_free_bytes, config->engine.backend.choice,
                            config->engine.backend.device_memory_bytes, config->workers, config->job_seconds,
-                           config->job.nodule_threshold);
+                           config->job.nodule_threshold, node->drain_seconds, node->max_instance_bytes);
 }
 
 static char *read_example(void)
@@ -62,7 +62,7 @@ TEST(the_example_shows_the_true_defaults)
 TEST(the_example_has_every_key)
 {
     AUTO_FREE char *example = read_example();
-    const char *const groups[] = {"x = 1;", "node = { x = 1; };", "analysis = { x = 1; };",
+    const char *const groups[] = {"x = 1;", "node = { x = 1; };", "analysis = { x = 1; };", "tls = { x = 1; };",
                                   "destinations = ({ x = 1; });"};
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         Error error = {0};
@@ -80,12 +80,13 @@ TEST(every_key_reaches_its_setting_and_5_is_5_point_0)
 {
     AUTO(Config) config = load(
         "node = { spool = \"s\"; ae_title = \"N\"; bind = \"127.0.0.1\"; port = 104.0; max_associations = 2;"
-        " quiet_seconds = 5; idle_seconds = 6.0; retry_seconds = 0.5; keep_days = 8L; min_free_mb = 1; };"
+        " quiet_seconds = 5; idle_seconds = 6.0; retry_seconds = 0.5; keep_days = 8L; min_free_mb = 1;"
+        " drain_seconds = 4; max_instance_mb = 2; };"
         "analysis = { backend = \"cpu\"; device_memory_mb = 8192; workers = 3; timeout_seconds = 9; threshold = 0.25;"
         " model = \"../m\"; };"
         "viewers = ({ ae_title = \"WS1\"; host = \"ws1.example\"; port = 11114; });");
     AUTO_FREE char *settings = describe(config);
-    assert_string_equal(settings, "N 127.0.0.1 104 2 5 6 0.5 8 1048576 1 8589934592 3 9 0.25");
+    assert_string_equal(settings, "N 127.0.0.1 104 2 5 6 0.5 8 1048576 1 8589934592 3 9 0.25 4 2097152");
     AUTO_FREE char *spool = g_canonicalize_filename("s", g_get_tmp_dir());
     AUTO_FREE char *model = g_canonicalize_filename("../m", g_get_tmp_dir());
     assert_string_equal(config->node.spool, spool);

@@ -11,6 +11,13 @@ def tiny_phantom(cadnode, tmp_path_factory):
     return write_phantom(cadnode, tmp_path_factory.mktemp("phantom"), *options)
 
 
+@pytest.fixture(scope="session")
+def least_phantom(cadnode, tmp_path_factory):
+    """64 x 64 x 18 voxels: about the least that is analysed."""
+    options = ("--scale", 0.3, "--matrix", 64, "--slice-mm", 5, "--no-nodules")
+    return write_phantom(cadnode, tmp_path_factory.mktemp("phantom"), *options)
+
+
 @pytest.fixture
 def pacs():
     pacs = Pacs().start()

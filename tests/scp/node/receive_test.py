@@ -41,7 +41,8 @@ def test_callers_are_checked_by_title_and_address(node):
     assert rejection(node.connect([Verification], calling="CT2")) == (PERMANENT, 3)
     assert rejection(node.connect([Verification], address="127.0.0.2")) == (PERMANENT, 3)
     assert rejection(node.connect([Verification], called="PACS")) == (PERMANENT, 7)
-    node.wait_for(lambda: "CT1 at 127.0.0.2: rejected" in node.log)
+    node.wait_for(lambda: 'add { ae_title = "CT1"; host = "127.0.0.2"; } to sources' in node.log)
+    node.wait_for(lambda: 'AE title to "CADNODE", or set node.ae_title = "PACS"' in node.log)
 
 
 def test_without_sources_loopback_may_store(node):

@@ -4,7 +4,7 @@ import time
 
 from pydicom import uid
 
-from support.node import as_new_series, read_series
+from support.node import as_new_series, changed, read_series
 
 # With keep_days = 0, retention looks every second.
 A_ROUND_SECONDS = 1.3
@@ -25,6 +25,18 @@ def test_a_study_is_deleted_once_it_is_old_enough(node, scout):
         node.start()
         time.sleep(0.3)
         node.wait_for(lambda kept=kept: len(node.files("images")) == kept)
+
+
+def test_a_deleted_study_leaves_no_trace_of_its_patient_and_is_still_found(node, scout):
+    names = {"PatientID": "ID-8675309", "AccessionNumber": "ACC-5550123", "PatientName": "Rumpelstiltskin"}
+    node.start(keep_days=0).send(changed(scout, **names))
+    wait_until_empty(node)
+    node.stop()
+    kept = b"".join(path.read_bytes() for path in node.files("."))
+    assert [name for name in names.values() if name.encode() in kept] == []
+    assert [line["study"] for line in node.audit("deleted")] == [scout[0].StudyInstanceUID]
+    for name in ("ID-8675309", "ACC-5550123"):
+        assert scout[0].SeriesInstanceUID in node.run("status", name).stdout
 
 
 def test_a_short_disk_deletes_finished_studies_early(node, scout):

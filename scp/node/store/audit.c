@@ -1,0 +1,64 @@
+#include "scp/node/store/audit.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "scp/base/log.h"
+#include "scp/node/store/disk.h"
+
+static const off_t REFUSALS_UP_TO_BYTES = 16 << 20;
+
+static void put_text(json_t *line, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    AUTO_FREE char *printable = log_printable(text);
+    json_object_set_new(line, key, json_string(printable));
+}
+
+// One write of a whole line, so that threads need no lock.
+static bool append(const char *path, const json_t *line, off_t most_bytes, Error *error)
+{
+    AUTO_FREE char *json = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII);
+    AUTO_FREE char *text = g_strconcat(json, "\n", NULL);
+    const int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0)
+        return disk_fail("open", path, error);
+    const ssize_t length = (ssize_t)strlen(text);
+    const bool done =
+        lseek(file, 0, SEEK_END) > most_bytes || write(file, text, length) == length || disk_fail("write", path, error);
+    close(file);
+    return done;
+}
+
+static void record(const Spool *spool, const char *event, const Party *party, json_t *details, off_t most_bytes)
+{
+    AUTO(GDateTime) now = g_date_time_new_now_utc();
+    AUTO_FREE char *time = g_date_time_format(now, "%FT%T.%fZ");
+    AUTO(json_t) line = json_pack("{ss ss}", "time", time, "event", event);
+    if (party) {
+        put_text(line, "ae_title", party->title);
+        put_text(line, "host", party->host);
+        put_text(line, "certificate", party->certificate);
+    }
+    json_object_update_new(line, details);
+    AUTO_FREE char *name = g_date_time_format(now, SPOOL_AUDIT "/%F.jsonl");
+    AUTO_FREE char *path = spool_path(spool, name);
+    Error error = {0};
+    if (append(path, line, most_bytes, &error))
+        return;
+    AUTO_FREE char *text = json_dumps(line, JSON_COMPACT);
+    log_warning("%s; it lacks %s", error.message, text);
+}
+
+void audit(const Spool *spool, const char *event, const Party *party, json_t *details)
+{
+    record(spool, event, party, details, INT64_MAX);
+}
+
+void audit_refusal(const Spool *spool, const Party *party, const char *reason)
+{
+    json_t *details = json_object();
+    put_text(details, "reason", reason);
+    record(spool, "rejected", party, details, REFUSALS_UP_TO_BYTES);
+}
