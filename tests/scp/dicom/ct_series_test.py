@@ -8,7 +8,7 @@ import pytest
 from pydicom.uid import SecondaryCaptureImageStorage
 
 from support.regrid import regrid, turned
-from support.series import clone, store, stored, tag
+from support.series import clone, decimals, store, stored, tag
 
 
 def wrong_numbers_and_locations(images):
@@ -152,6 +152,16 @@ def test_the_nodules_keep_their_place_side_and_size(images, outcome, baseline, c
         assert math.dist(nodule["centre_mm"], expected["centre_mm"]) < 2
         assert nodule["side"] == expected["side"]
         assert nodule["diameter_mm"] == pytest.approx(expected["diameter_mm"], rel=0.15)
+
+
+@pytest.mark.slow
+def test_an_origin_far_off_centre_moves_the_nodules_and_not_their_sides(images, outcome, baseline):
+    shift_mm = np.array([700, -450, -1900])
+    for image in images:
+        image.ImagePositionPatient = decimals(image.ImagePositionPatient + shift_mm)
+    for nodule, expected in zip(outcome(images)["nodules"], baseline, strict=True):
+        assert nodule["centre_mm"] - shift_mm == pytest.approx(expected["centre_mm"], abs=0.5)
+        assert nodule["side"] == expected["side"]
 
 
 @pytest.mark.parametrize("acquisition", [1, 2])
