@@ -90,7 +90,9 @@ def test_crops_are_searched_whole_and_their_masks_skipped(run, tmp_path):
     assert [float(best["coord" + axis]) for axis in "XYZ"] == pytest.approx([20] * 3, abs=2)
 
 
-@pytest.mark.parametrize(("options", "thick_status"), [((), "analysed"), (("--best",), "skipped")])
+@pytest.mark.parametrize(
+    ("options", "thick_status"), [pytest.param((), "analysed", marks=pytest.mark.slow), (("--best",), "skipped")]
+)
 def test_every_series_of_a_study_is_analysed_or_has_a_reason(run, small_phantom, tmp_path, options, thick_status):
     images = tag(read_series(small_phantom), SeriesInstanceUID="1.1")
     thick = clone(images[::2], SeriesInstanceUID="1.2", SliceThickness=4)
@@ -122,12 +124,14 @@ def test_a_chest_that_is_not_analysed_gets_a_result_that_says_so(run, small_phan
     assert all("NOT ANALYSED" in one.SeriesDescription for one in done.objects)
 
 
+@pytest.mark.slow
 def test_a_second_run_leaves_no_page_of_the_first(run, small_phantom, tmp_path):
     run(small_phantom.path)
     done = run(write_series(tag(read_series(small_phantom), RescaleType="Z_EFF"), tmp_path / "in"), status=1)
     assert len(done.objects) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Invalid value for VR UI")
 def test_a_uid_is_never_a_path(run, small_phantom, tmp_path):
     images = tag(read_series(small_phantom), SeriesInstanceUID="x/../../escaped")
@@ -135,12 +139,14 @@ def test_a_uid_is_never_a_path(run, small_phantom, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"in", "out"}
 
 
+@pytest.mark.slow
 def test_patients_who_share_uids_stay_apart(run, small_phantom, tmp_path):
     images = tag(read_series(small_phantom), StudyInstanceUID=generate_uid())
     done = run(write_series(images + clone(images, PatientID="OTHER"), tmp_path / "in"))
     assert sorted(one.PatientID for one in done.objects if one.Modality == "SR") == [images[0].PatientID, "OTHER"]
 
 
+@pytest.mark.slow
 def test_a_file_that_is_cut_short_is_named(run, small_phantom, tmp_path):
     folder = shutil.copytree(small_phantom.path, tmp_path / "in")
     os.truncate(folder / "CT0001.dcm", 5000)

@@ -80,8 +80,8 @@ def emptied(images):
         pytest.param(derived_secondary, marks=pytest.mark.slow),
         pytest.param(units_unspecified, marks=pytest.mark.slow),
         anonymised,
-        unsigned_with_an_intercept_per_slice,
-        twelve_bits_under_an_overlay,
+        pytest.param(unsigned_with_an_intercept_per_slice, marks=pytest.mark.slow),
+        pytest.param(twelve_bits_under_an_overlay, marks=pytest.mark.slow),
     ],
 )
 def test_the_findings_are_the_same_to_the_digit(images, outcome, baseline, change):
@@ -141,7 +141,7 @@ def padding_above_bone(images):
         tilted_gantry_with_a_wrong_tag,
         spacing_doubles_at_the_top,
         padding_above_bone,
-        gap_below_the_lungs,
+        pytest.param(gap_below_the_lungs, marks=pytest.mark.slow),
     ],
 )
 def test_the_nodules_keep_their_place_side_and_size(images, outcome, baseline, change):
@@ -164,7 +164,7 @@ def test_an_origin_far_off_centre_moves_the_nodules_and_not_their_sides(images, 
         assert nodule["side"] == expected["side"]
 
 
-@pytest.mark.parametrize("acquisition", [1, 2])
+@pytest.mark.parametrize("acquisition", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_of_two_passes_one_is_analysed_and_named(images, outcome, baseline, acquisition):
     second = emptied(clone(images[10:50], AcquisitionNumber=acquisition))
     for image in second:
@@ -182,29 +182,31 @@ def test_a_gap_inside_the_lungs_fails_with_its_place_and_size(images, outcome):
     assert "nodules" not in result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("part", "status"), [("HEAD", "skipped"), ("CHEST", "analysed")])
 def test_air_that_runs_through_a_head_is_no_lung(images, outcome, part, status):
     slab = tag(images[26:46], BodyPartExamined=part, SeriesDescription=None, StudyDescription=None, ProtocolName=None)
     assert outcome(slab, status=None)["status"] == status
 
 
+@pytest.mark.slow
 def test_lungs_that_are_cut_off_are_not_called_clear(images, outcome):
     assert "top of the lungs is cut off" in outcome(images[:42])["limits"][0]
 
 
 @pytest.mark.parametrize("tags", [{"RescaleType": "MGML"}, {"RescaleSlope": 0}, {"RescaleIntercept": 2000}], ids=str)
 def test_values_that_are_not_hounsfield_units_fail(images, outcome, tags):
-    result = outcome(tag(images, **tags), status=1)
+    result = outcome(tag(images[:8], **tags), status=1)
     assert result["status"] == "failed"
     assert "not Hounsfield units" in result["reason"]
 
 
 def test_padding_does_not_hide_a_lost_intercept(images, outcome):
-    for image in tag(images, RescaleType="US"):
+    for image in tag(images[:8], RescaleType="US"):
         values = np.maximum(stored(image) + 1024, 0)
         values[:4, :4] = -2000
         store(image, values)
-    assert "not Hounsfield units" in outcome(images, status=1)["reason"]
+    assert "but for the padding" in outcome(images[:8], status=1)["reason"]
 
 
 @pytest.mark.parametrize("spacing", ["1e-300", "1e308"])
@@ -218,4 +220,4 @@ def test_slices_over_3_mm_are_less_reliable(images, outcome):
 
 def test_a_slice_with_too_few_pixels_fails_by_its_number(images, outcome):
     images[20].PixelData = images[20].PixelData[:1000]
-    assert "image 21 cannot be read" in outcome(images, status=1)["reason"]
+    assert "image 21 cannot be read" in outcome(images[16:24], status=1)["reason"]

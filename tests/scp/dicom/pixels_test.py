@@ -51,6 +51,7 @@ def test_enhanced_ct_in_each_syntax_of_dcmtk(cadnode, images, baseline, tmp_path
     assert (result["nodules"], result["limits"]) == (baseline, [])
 
 
+@pytest.mark.slow
 def test_results_cite_the_frames_of_an_enhanced_ct(cadnode, images, tmp_path):
     (whole,) = as_multi_frame(images)
     (source,) = write_series([whole], tmp_path / "in").iterdir()
@@ -71,11 +72,13 @@ def test_results_cite_the_frames_of_an_enhanced_ct(cadnode, images, tmp_path):
         assert height_mm == pytest.approx(nodule["centre_mm"][2], abs=nodule["diameter_mm"] / 3)
 
 
+@pytest.mark.slow
 def test_legacy_converted_ct_in_two_instances(images, outcome, baseline):
     halves = [as_multi_frame(half, uid.LegacyConvertedEnhancedCTImageStorage)[0] for half in (images[:30], images[30:])]
     assert outcome(halves)["nodules"] == baseline
 
 
+@pytest.mark.slow
 def test_jpeg_2000_in_a_jp2_wrapper(images, outcome, baseline):
     compress(unsigned(images), uid.JPEG2000Lossless, lambda frame: jpeg2000(frame, no_jp2=False))
     assert outcome(images)["nodules"] == baseline
@@ -87,6 +90,7 @@ def test_jpeg_2000_frames_in_several_fragments(images, outcome, baseline):
     assert outcome(whole)["nodules"] == baseline
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("ojph_compress"), reason="no ojph_compress; install openjph-tools")
 def test_high_throughput_jpeg_2000(images, outcome, baseline, tmp_path):
     def encode(frame):
@@ -102,6 +106,7 @@ def hits_all(result, scan):
     return all(any(truth.is_hit_by(found["centre_mm"]) for found in result["nodules"]) for truth in scan.nodules)
 
 
+@pytest.mark.slow
 def test_lossy_jpeg_2000_is_analysed_and_called_less_reliable(images, outcome, small_phantom):
     result = outcome(compress(unsigned(images), uid.JPEG2000, lambda frame: jpeg2000(frame, irreversible=True)))
     assert hits_all(result, small_phantom)
@@ -123,7 +128,7 @@ def jpegls(frame):
     return bytes(jpeg_ls.encode_array(frame))
 
 
-@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("compressed", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_8_bit_pixels(images, outcome, small_phantom, compressed):
     for image in images:
         steps = np.clip(np.rint((stored(image) + 1024) / 8), 0, 255).astype(np.uint8)
