@@ -15,7 +15,7 @@ static ExitStatus run(char **arguments)
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "The configuration", "FILE"},
         {"rerun", 0, 0, G_OPTION_ARG_NONE, &rerun, "Analyse the named studies again, and replace their results", NULL},
         {"resend", 0, 0, G_OPTION_ARG_NONE, &resend, "Send their results again, even if they were delivered", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, NULL, "[ACCESSION|UID...]"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, NULL, "[ACCESSION|UID|PATIENT...]"},
         {0},
     };
     if (!command_parse(arguments, DESCRIPTION, options, &error))

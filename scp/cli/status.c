@@ -69,7 +69,7 @@ static ExitStatus run(char **arguments)
     const GOptionEntry options[] = {
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &path, "The configuration", "FILE"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, NULL, "[ACCESSION|UID...]"},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &names, NULL, "[ACCESSION|UID|PATIENT...]"},
         {0},
     };
     if (!command_parse(arguments, "Shows each series and where it stands.", options, &error))

@@ -24,8 +24,9 @@ enum { REPORT_TAKEN = 0, REPORT_PROCESSING_FAILURE = 0x0110 };
 // A report on the overlays of 3,000 slices has 400 kB.
 static const size_t REPORT_MOST_BYTES = 4 << 20;
 
-// An archive that takes longer calls back. Meanwhile the next results must not wait.
-enum { LINGER_MILLISECONDS = 3000, LOOK_MILLISECONDS = 10 };
+// The least wait for a report on the same association, and how often it is looked for.
+static const double LINGER_SECONDS = 3;
+enum { LOOK_MILLISECONDS = 10 };
 
 // Some archives commit only once they have written a tape.
 enum { RETRIES_PER_ASK = 60 };
@@ -144,10 +145,19 @@ static bool record_request(const Site *site, int64_t delivery, const char *uid, 
     return db_commit(tx, error);
 }
 
-static bool is_open(const Site *site, const char *uid)
+// Until the report has come, or other results must go. An archive that takes longer calls back.
+static bool is_worth_waiting(const Site *site, const char *uid, double waited_seconds)
 {
+    const bool patient = waited_seconds < LINGER_SECONDS;
+    if (!patient && (bell_draining(site->bell) || waited_seconds > site->config->node.idle_seconds))
+        return false;
     AUTO(Transaction) tx = db_begin(site->spool->db, DB_READ);
-    return db_row(tx, "SELECT 1 FROM commitments WHERE uid = ?", db_text(uid));
+    return db_row(
+        tx,
+        "SELECT 1 FROM commitments c JOIN deliveries d ON d.id = c.delivery WHERE uid = ? AND (? OR NOT EXISTS"
+        " (SELECT 1 FROM deliveries WHERE destination = d.destination AND state = 'pending' AND id != d.id"
+        "  AND not_before <= ?))",
+        db_text(uid), db_int(patient), db_real(spool_now()));
 }
 
 static bool take_reply(const Site *site, const Peer *peer, Outgoing *outgoing, bool patiently, Reply *reply,
@@ -170,9 +180,9 @@ static void linger(const Site *site, const Peer *peer, Outgoing *outgoing, const
     struct pollfd stop = {.fd = bell_stop_fd(site->bell), .events = POLLIN};
     Reply reply;
     Error ignored;
-    for (int waited = 0; waited < LINGER_MILLISECONDS; waited += LOOK_MILLISECONDS)
-        if (!take_reply(site, peer, outgoing, false, &reply, &ignored) || !is_open(site, uid)
-            || poll(&stop, 1, LOOK_MILLISECONDS) > 0)
+    for (int looks = 0;; looks++)
+        if (!take_reply(site, peer, outgoing, false, &reply, &ignored)
+            || !is_worth_waiting(site, uid, looks * LOOK_MILLISECONDS / 1e3) || poll(&stop, 1, LOOK_MILLISECONDS) > 0)
             return;
 }
 

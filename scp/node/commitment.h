@@ -6,7 +6,7 @@
 #include "scp/node/site.h"
 #include "scp/node/store/audit.h"
 
-// Asks about the delivery's stored items, and gives the report a moment to come on this association. What goes wrong
+// Asks about the delivery's stored items, and gives the report time to come on this association. What goes wrong
 // is put into `problem`.
 void commitment_ask(const Site *site, const Peer *destination, Outgoing *outgoing, int64_t delivery, Error *problem);
 

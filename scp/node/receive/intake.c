@@ -169,12 +169,9 @@ static bool keep(Intake *intake, const Instance *instance, Error *error)
     if (is_known(intake, &arrival))
         return true;
     AUTO_FREE char *path = spool_path(intake->site->spool, file);
-    AUTO_FREE char *folder = g_path_get_dirname(path);
     if (rename(intake->part_path, path) != 0)
         return disk_fail("create", path, error);
-    // On a journalling file system the first sync has taken the name along, and leaves the second nothing to write.
-    if ((fsync(fileno(intake->part)) == 0 || disk_fail("sync", path, error)) && disk_sync(folder, error)
-        && add_row(intake, &arrival, error))
+    if (disk_sync_with_name(fileno(intake->part), path, error) && add_row(intake, &arrival, error))
         return true;
     unlink(path);
     return false;

@@ -21,6 +21,33 @@ bool disk_sync(const char *path, Error *error)
     return synced;
 }
 
+typedef struct {
+    const char *path;
+    Error failure;
+} FolderSync;
+
+static void *sync_folder(void *context)
+{
+    FolderSync *sync = context;
+    disk_sync(sync->path, &sync->failure);
+    return NULL;
+}
+
+bool disk_sync_with_name(int file, const char *path, Error *error)
+{
+    AUTO_FREE char *folder = g_path_get_dirname(path);
+    FolderSync name = {.path = folder};
+    GError *cause = NULL;
+    GThread *thread = g_thread_try_new("sync", sync_folder, &name, &cause);
+    if (!thread)
+        return error_take(error, ERROR_SYSTEM, cause);
+    const bool synced = fsync(file) == 0 || disk_fail("sync", path, error);
+    g_thread_join(thread);
+    if (name.failure.kind)
+        *error = name.failure;
+    return synced && !name.failure.kind;
+}
+
 void disk_start_writing(int file)
 {
     sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);

@@ -9,6 +9,9 @@ bool disk_fail(const char *verb, const char *path, Error *error);
 // Syncs a file, or the names in a folder.
 bool disk_sync(const char *path, Error *error);
 
+// Syncs an open file and its name at the same time, so that one flush of the disk can serve both.
+bool disk_sync_with_name(int file, const char *path, Error *error);
+
 // Sets the disk to work on a file, so that a later sync has less to wait for.
 void disk_start_writing(int file);
 

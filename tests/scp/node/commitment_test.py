@@ -9,7 +9,7 @@ from pynetdicom import build_role, evt
 from pynetdicom.sop_class import StorageCommitmentPushModel as Commitment
 from pynetdicom.sop_class import StorageCommitmentPushModelInstance as CommitmentInstance
 
-from support.node import Pacs, quieten
+from support.node import Pacs, as_new_series, quieten
 from support.orthanc import running_orthanc
 from support.ports import LOOPBACK
 
@@ -90,6 +90,14 @@ def test_the_study_stays_until_a_report_comes_even_after_a_kill(node, pacs, scou
     assert (len(node.files("images")), len(pacs.stored)) == (1, 2)
     assert report(call_back(node), request) == 0
     node.wait_for(lambda: not node.files("images"))
+
+
+@pytest.mark.slow
+def test_a_report_that_is_awaited_does_not_hold_up_the_next_results(node, pacs, chest):
+    node.start(idle_seconds=3600).send(chest[:1])
+    request_number(node, pacs, 1)
+    node.send(as_new_series(chest[1:2], StudyInstanceUID="2.25.2"))
+    node.wait_for(lambda: len(pacs.reports) == 2)
 
 
 def test_what_is_not_committed_is_sent_again(node, pacs, scout):

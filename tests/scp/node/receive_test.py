@@ -78,9 +78,10 @@ def test_a_file_and_its_name_are_synced_before_the_answer_and_nothing_else_is(no
     node.send(chest[:3])
     node.kill()
     steps = {r"rename": "R", r"sync\(.*\.dcm>": "F", r"sync\(.*/images/[^/]*>": "D", r"sync\(": "s", r"sendto\(": "A"}
+    steps["sync resumed"] = "e"  # The end of a call that another has overlapped.
     lines = trace.read_text().splitlines()
     order = "".join(next((step for call, step in steps.items() if re.search(call, line)), "") for line in lines)
-    assert re.search(r"(RFDA+){3}$", order), order
+    assert re.search(r"(R(Fe?D|De?F)e*A+){3}$", order), order
 
 
 def test_scanners_send_at_the_same_time(node, tiny_phantom):

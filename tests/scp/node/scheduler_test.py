@@ -98,6 +98,17 @@ def test_late_slices_give_one_result_that_replaces_the_failure(node, pacs, chest
     assert_one_replacement(pacs)
 
 
+def test_lungs_that_an_abort_cut_off_are_not_reported_as_clear(node, least_phantom):
+    half = read_series(least_phantom)[:11]
+    association = node.start().connect_for(half)
+    assert {association.send_c_store(dataset).Status for dataset in half} == {0}
+    association.abort()
+    ((job,),) = [series["jobs"] for series in node.settle()]
+    with node.database() as database:
+        assert "cut off" in database.execute("SELECT document FROM findings").fetchone()[0]
+    assert "limited" in job["headline"]
+
+
 def test_a_thin_series_that_comes_later_replaces_the_thick_ones_result(node, pacs, chest, thick):
     node.start().send(thick)
     node.settle()
