@@ -8,16 +8,18 @@ enum {
     MASK_PARENCHYMA = 2, // Aerated, but denser than pure gas.
     MASK_OUTSIDE = 4,    // Air around the body; until the air is enclosed, all that is thin enough to be that.
     MASK_SCRATCH = 8,
-    MASK_LUNG = 16,     // The lungs' air.
-    MASK_INTERIOR = 32, // The lungs with their vessels, less a rim along the pleura.
-    MASK_RIM = 64,      // Within a voxel or two of the lungs' air.
-    MASK_SEARCH = 128,  // Where a nodule's centre may lie.
+    MASK_LUNG = 16,           // The lungs' air.
+    MASK_INTERIOR = 32,       // The lungs with their vessels, less a rim along the pleura.
+    MASK_RIM = 64,            // Within a voxel or two of the lungs' air.
+    MASK_SEARCH = 128,        // Where a nodule's centre may lie.
+    MASK_NEAR = MASK_SCRATCH, // In the end: within 10 mm of the lungs' air.
 
     // Until the lungs are found, the bits for their shape serve otherwise.
     MASK_TISSUE = MASK_INTERIOR,
     MASK_BODY = MASK_RIM,
     MASK_THIN = MASK_LUNG,     // Below THIN_BELOW_HU.
     MASK_WALLED = MASK_SEARCH, // Air with body on both sides, along its row or its column.
+    MASK_DENSE = MASK_SEARCH,  // Later: the cores of dense lung.
     MASK_CAVITY = MASK_RIM,    // The cores of the air spaces in the body.
 };
 

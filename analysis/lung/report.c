@@ -1,8 +1,8 @@
 #include "analysis/lung/report.h"
 
 #include "analysis/core/cpu/cpu.h"
+#include "analysis/lung/masses.h"
 #include "analysis/lung/measure.h"
-#include "analysis/lung/side.h"
 
 static const double OPACITIES_APART_MM = 40;
 
@@ -80,7 +80,8 @@ static void collect(const Candidates *candidates, Measuring *measuring, LungFind
         Nodule *nodule = i < measuring->count ? &measuring->measured[i].nodule : NULL;
         if (lies_in_nodule(findings, candidate->centre_mm) || (nodule && lies_in_nodule(findings, nodule->centre_mm)))
             continue;
-        findings->marks[findings->mark_count++] = (Mark){candidate->centre_mm, candidate->probability};
+        const Vec3 centre_mm = nodule && !nodule->unbounded ? nodule->centre_mm : candidate->centre_mm;
+        findings->marks[findings->mark_count++] = (Mark){centre_mm, candidate->probability};
         if (nodule && nodule->unbounded) {
             add_opacity(findings, candidate->centre_mm);
         } else if (nodule) {
@@ -90,16 +91,24 @@ static void collect(const Candidates *candidates, Measuring *measuring, LungFind
     }
 }
 
-static bool name_sides(const Lungs *lungs, LungFindings *findings, Error *error)
+static bool add_masses(const Sides *sides, LungFindings *findings, Error *error)
 {
-    Sides sides;
-    if (!sides_find(lungs, &sides, error))
+    Masses masses;
+    if (!masses_find(sides, &masses, error))
         return false;
+    for (int i = 0; i < masses.count; i++)
+        if (!lies_in_nodule(findings, masses.centres_mm[i]))
+            add_opacity(findings, masses.centres_mm[i]);
+    return true;
+}
+
+static bool name_sides(const Sides *sides, LungFindings *findings, Error *error)
+{
     for (size_t i = 0; i < findings->nodule_count; i++)
-        if (!sides_at(&sides, findings->nodules[i].centre_mm, &findings->nodules[i].side, error))
+        if (!sides_at(sides, findings->nodules[i].centre_mm, &findings->nodules[i].side, error))
             return false;
     for (size_t i = 0; i < findings->opacity_count; i++)
-        if (!sides_at(&sides, findings->opacities[i].centre_mm, &findings->opacities[i].side, error))
+        if (!sides_at(sides, findings->opacities[i].centre_mm, &findings->opacities[i].side, error))
             return false;
     return true;
 }
@@ -121,9 +130,12 @@ LungFindings *search_report(const Search *search, const Volume *scan, double thr
         return NULL;
     findings->marks = allocate(search->candidates->count, sizeof *findings->marks, error);
     findings->nodules = allocate(measuring->count, sizeof *findings->nodules, error);
-    findings->opacities = allocate(measuring->count, sizeof *findings->opacities, error);
+    findings->opacities = allocate(measuring->count + MASSES_MOST, sizeof *findings->opacities, error);
     if (!findings->marks || !findings->nodules || !findings->opacities)
         return NULL;
     collect(search->candidates, measuring, findings);
-    return name_sides(lungs, findings, error) ? STEAL(findings) : NULL;
+    Sides sides;
+    const bool complete =
+        sides_find(lungs, &sides, error) && add_masses(&sides, findings, error) && name_sides(&sides, findings, error);
+    return complete ? STEAL(findings) : NULL;
 }

@@ -95,7 +95,7 @@ Search *lungs_search(const Backend *backend, const Volume *scan, bool crop, cons
     search->candidates = allocate(1, sizeof *search->candidates, error);
 
     // The scan stays in the back end's memory unless it would crowd out the tiles.
-    steps_begin(steps, "upload", 0.1);
+    steps_begin(steps, backend->host_memory ? "lungs" : "upload", 0.1);
     const bool resident = volume_bytes(scan) <= backend->room_bytes(backend) / 4;
     AUTO(Volume) source = volume_bring(resident ? backend : NULL, scan, error);
     if (!search->candidates || !source)

@@ -34,10 +34,14 @@ static const PartRule LUNG_CORES = {.from = MASK_CAVITY,
                                     .flagged_share = 0.25,
                                     .total_least_ml = 40};
 
+// Dependent lung and lung in expiration are too dense to be cores. They are the parenchyma that hangs on to one.
+static const PartRule DENSE_CORES = {
+    .from = MASK_PARENCHYMA, .to = MASK_DENSE, .erosion = 2, .flag = MASK_LUNG, .flagged_share = 0.02};
+
 // Radii are in mask voxels of 2 mm.
 static const Morph SHAPING[] = {
     // The chosen cores take back the air around them.
-    {.from = MASK_LUNG, .to = MASK_LUNG, .within = MASK_AIR, .radius = 3},
+    {.from = MASK_LUNG | MASK_DENSE, .to = MASK_LUNG, .within = MASK_AIR, .radius = 3},
     {.from = MASK_LUNG, .to = MASK_LUNG, .within = MASK_AIR, .radius = 3},
     {.from = MASK_LUNG, .to = MASK_RIM, .radius = 2},
     // The paper's: dilating by 8 mm swallows the vessels, and eroding by 16 mm leaves the pleura's shape to the air.
@@ -46,6 +50,7 @@ static const Morph SHAPING[] = {
     // A closing by 24 mm spans the bays that hilar and pleural nodules leave in the air. It keeps a margin of 4 mm.
     {.from = MASK_LUNG, .to = MASK_SCRATCH, .radius = 12},
     {.from = MASK_SCRATCH, .to = MASK_SEARCH, .erode = true, .radius = 10},
+    {.from = MASK_LUNG, .to = MASK_NEAR, .radius = 5},
 };
 
 static int voxels_in(double ml)
@@ -96,7 +101,8 @@ static bool mark_lung_cores(const Backend *backend, Volume *mask, bool crop, Err
     AUTO(Volume) labels = volume_create(backend, &mask->grid, VOXEL_I32, error);
     return labels && mark_parts(backend, mask, labels, &BODY, error) && backend->lung->enclose_air(backend, mask, error)
            && mark_parts(backend, mask, labels, &CAVITIES, error)
-           && mark_parts(backend, mask, labels, &LUNG_CORES, error);
+           && mark_parts(backend, mask, labels, &LUNG_CORES, error)
+           && mark_parts(backend, mask, labels, &DENSE_CORES, error);
 }
 
 static Volume *grade_density(const Backend *backend, const Volume *scan, Error *error)

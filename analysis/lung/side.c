@@ -68,6 +68,8 @@ bool sides_find(const Lungs *lungs, Sides *sides, Error *error)
         }
     sides->midline = find_valley(lung, size.x);
     sides->paired = sides->midline >= 0;
+    if (!sides->paired)
+        sides->midline = (int)mean_column(body, size.x);
     const double off_centre_mm = (mean_column(lung, size.x) - mean_column(body, size.x)) * LUNG_MASK_VOXEL_MM;
     if (fabs(off_centre_mm) >= LONE_LUNG_OFF_CENTRE_MM)
         sides->lone_side = off_centre_mm > 0 ? SIDE_LEFT : SIDE_RIGHT;

@@ -93,6 +93,15 @@ static bool add_cases(const Gathering *gathering, char *const *paths, CaseKind k
     return FAIL(error, ERROR_INPUT, "%s holds no DICOM series, MetaImage or NIfTI file", paths[0]);
 }
 
+static bool check_table_fits(const GArray *cases, const char *table, Error *error)
+{
+    for (guint i = 0; i < cases->len; i++)
+        if (g_array_index(cases, Case, i).truth.nodule_count > 0)
+            return true;
+    return FAIL(error, ERROR_INPUT, "%s names none of the scans; the first is %s", table,
+                g_array_index(cases, Case, 0).scan->series_uid);
+}
+
 // Patients are dealt out in turn. Those with whole scans come first, so each fold gets its share of them.
 static bool deal_folds(GArray *cases, int folds, Error *error)
 {
@@ -138,6 +147,7 @@ Corpus *corpus_open(const CorpusRequest *request, Error *error)
         keep(corpus, request->ignored_path ? luna_table_read(request->ignored_path, "diameter_mm", error)
                                            : luna_table_create());
     const bool opened = gathering.ignored && add_cases(&gathering, request->scan_paths, CASE_WHOLE, error)
+                        && check_table_fits(corpus->cases, request->nodules_path, error)
                         && add_cases(&gathering, request->crop_paths, CASE_CROP, error)
                         && add_cases(&gathering, request->unlabelled_paths, CASE_UNLABELLED, error)
                         && deal_folds(corpus->cases, request->folds, error);

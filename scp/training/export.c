@@ -34,11 +34,11 @@ static void put_places(Tensors *tensors, const ScanTruth *truth, const Tile *til
     const Grid *grid = &tile->levels[0]->grid;
     AUTO(GArray) rows = g_array_sized_new(FALSE, FALSE, sizeof(float), 1);
     for (size_t i = 0; i < count; i++) {
-        const float label = (float)truth_label(truth, candidates[i].centre_mm);
+        const float rest[] = {(float)truth_label(truth, candidates[i].centre_mm), candidates[i].strength};
         add_place(rows, grid, candidates[i].centre_mm, candidates[i].guess_mm);
-        g_array_append_val(rows, label);
+        g_array_append_vals(rows, rest, COUNT_OF(rest));
     }
-    tensors_put(tensors, "candidates", &(TensorShape){2, {(int)count, 5}}, (float *)rows->data);
+    tensors_put(tensors, "candidates", &(TensorShape){2, {(int)count, 6}}, (float *)rows->data);
 
     g_array_set_size(rows, 0);
     for (size_t i = 0; i < truth->nodule_count; i++) {

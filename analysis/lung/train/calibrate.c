@@ -5,6 +5,8 @@
 // False marks per scan at the threshold. The paper sets its system at about four.
 static const double NETWORK_FALSE_PER_SCAN = 1, VOXEL_SVM_FALSE_PER_SCAN = 4;
 
+static const double THRESHOLD_LEAST = 0.01;
+
 // The fit is for the marks that anyone will see, and those that miss by far would bend it.
 static const double FITTED_FALSE_PER_SCAN = 16;
 
@@ -104,8 +106,9 @@ bool model_calibrate(const TrainingSet *set, Candidates *const *held_out, LungMo
             fusion->weights[i] *= slope;
         fusion->bias = slope * fusion->bias + offset;
     }
-    model->threshold = (float)recalibrated(
-        froc_threshold(whole, model->networks ? NETWORK_FALSE_PER_SCAN : VOXEL_SVM_FALSE_PER_SCAN), slope, offset);
+    const double false_per_scan = model->networks ? NETWORK_FALSE_PER_SCAN : VOXEL_SVM_FALSE_PER_SCAN;
+    const double threshold = recalibrated(froc_threshold(whole, false_per_scan), slope, offset);
+    model->threshold = (float)fmin(fmax(threshold, THRESHOLD_LEAST), 1 - THRESHOLD_LEAST);
     for (size_t s = 0; s < set->count; s++)
         for (Candidate *mark = held_out[s]->items; mark < held_out[s]->items + held_out[s]->count; mark++)
             mark->probability = recalibrated(mark->probability, slope, offset);

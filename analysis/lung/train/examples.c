@@ -2,13 +2,16 @@
 
 #include "analysis/lung/region.h"
 
-enum { VOXELS_PER_NODULE = 6, VOXELS_PER_NORMAL = 1 };
+enum { VOXELS_PER_EXAMPLE = 6 };
+
+// The paper classifies only the dots above a cut, and faint normal ones would drown out those that look like nodules.
+static const float NORMAL_DOT_LEAST_HU = 20;
 
 static void describe(const Region *region, Example *example, Examples *examples)
 {
-    const int wanted = example->label == LABEL_NODULE   ? VOXELS_PER_NODULE
-                       : example->label == LABEL_NORMAL ? VOXELS_PER_NORMAL
-                                                        : 0;
+    const bool faint = example->candidate.kind == CANDIDATE_DOT && example->candidate.strength < NORMAL_DOT_LEAST_HU;
+    const int wanted =
+        example->label == LABEL_NODULE || (example->label == LABEL_NORMAL && !faint) ? VOXELS_PER_EXAMPLE : 0;
     for (int i = 0; i < wanted; i++) {
         // The running count stands in for a random phase.
         const int index = (int)((examples->voxel_count * 7919 + (size_t)i * region->count / wanted) % region->count);
@@ -58,7 +61,7 @@ static bool collect_tile(void *context, const Backend *backend, const Tile *tile
     for (size_t i = 0; i < count; i++) {
         items[i] =
             (Example){.candidate = candidates[i], .label = truth_label(&examples->truth, candidates[i].centre_mm)};
-        if (!GROW(examples->voxels, examples->voxel_count + VOXELS_PER_NODULE, error))
+        if (!GROW(examples->voxels, examples->voxel_count + VOXELS_PER_EXAMPLE, error))
             return false;
         region_cut(host, grid_nearest(&host->grid, candidates[i].centre_mm), region);
         describe(region, &items[i], examples);

@@ -107,6 +107,21 @@ TEST(foam_around_the_patient_is_not_lung)
     assert_near(lungs->volume_ml / whole_ml(cpu), 1, 0.01);
 }
 
+static int16_t thicken_the_bases(Vec3 position_mm, int16_t hu)
+{
+    return (int16_t)(hu > -930 && hu < -560 && position_mm.z < 0 && hypot(position_mm.x / 75, position_mm.y / 55) < 1
+                         ? -560
+                         : hu);
+}
+
+TEST(dense_lung_stays_lung)
+{
+    AUTO(Backend) cpu = test_cpu();
+    AUTO(Volume) chest = changed_chest(thicken_the_bases);
+    AUTO(Lungs) lungs = segmented(cpu, chest);
+    assert_near(lungs->volume_ml / whole_ml(cpu), 1, 0.05);
+}
+
 static int16_t empty_the_lungs(UNUSED Vec3 position_mm, int16_t hu)
 {
     return (int16_t)(hu < -300 ? AIR_HU : hu);
@@ -128,6 +143,7 @@ int main(void)
         cmocka_unit_test(a_field_of_view_that_cuts_the_ribs_keeps_the_lungs_and_says_so),
         cmocka_unit_test(a_lone_lung_is_found_with_its_side),
         cmocka_unit_test(foam_around_the_patient_is_not_lung),
+        cmocka_unit_test(dense_lung_stays_lung),
         cmocka_unit_test(pure_gas_is_not_lung),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

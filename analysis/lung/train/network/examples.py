@@ -9,8 +9,6 @@ from torch import Tensor
 
 LEVELS = 2
 LABEL_NORMAL, LABEL_NODULE = 0, 1
-KINDS = WHOLE, CROP, UNLABELLED = range(3)
-KIND_NAMES = {"whole": WHOLE, "crop": CROP, "unlabelled": UNLABELLED}
 
 
 @dataclass
@@ -38,10 +36,12 @@ class Examples:
     hu: list[Tensor]
     start: list[Tensor]  # Of each tile in `hu`.
     size: list[Tensor]  # Of each tile, (z, y, x).
-    kind: Tensor
+    crop: Tensor  # Whether each tile is one.
+    unlabelled: Tensor
     fold: Tensor
     candidates: Places
     label: Tensor
+    strength: Tensor
     nodules: Places
     corpus: str  # The digest of what was exported.
 
@@ -67,10 +67,12 @@ def load(folder: Path, device: torch.device) -> Examples:
         hu=[torch.cat([volume.flatten().to(device) for volume in level]) for level in levels],
         start=[size.prod(1).cumsum(0) - size.prod(1) for size in sizes],
         size=sizes,
-        kind=torch.tensor([KIND_NAMES[note["kind"]] for note in notes], device=device),
+        crop=torch.tensor([note["kind"] == "crop" for note in notes], device=device),
+        unlabelled=torch.tensor([note["kind"] == "unlabelled" for note in notes], device=device),
         fold=torch.tensor([int(note["fold"]) for note in notes], device=device),
         candidates=places_of([tile["candidates"] for tile in tiles], device),
         label=torch.cat([tile["candidates"][:, 4] for tile in tiles]).long().to(device),
+        strength=torch.cat([tile["candidates"][:, 5] for tile in tiles]).to(device),
         nodules=places_of([tile["nodules"] for tile in tiles], device),
         corpus=corpora.pop(),
     )

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 from examples import Examples, Places
 from networks import Layout, Network
-from patches import Variation, cut_plain
+from patches import cut_plain
 from sampling import Sampler
 from torch import Tensor
 from torch.nn import functional
@@ -18,17 +17,9 @@ SCORING_BATCH = 1024
 RESCORED_SHARE = 0.25
 
 
-@dataclass(frozen=True)
-class Recipe:
-    layout: Layout
-    steps: int = 4000
-    positives: int = 64  # In a batch.
-    negatives: int = 192
-    rate: float = 3e-3
-    decay: float = 0.1
-    rounds: int = 8  # Of mining.
-    focus: float = 1.0
-    variation: Variation = Variation()
+POSITIVES, NEGATIVES = 64, 192  # In a batch.
+RATE, WEIGHT_DECAY = 3e-3, 0.1
+MINING_ROUNDS = 8
 
 
 @torch.no_grad()
@@ -57,36 +48,36 @@ def captured(step: Callable[[], None]) -> Callable[[], None]:
     return graph.replay
 
 
-def fit(examples: Examples, tiles: Tensor, recipe: Recipe) -> Network:
+def fit(examples: Examples, tiles: Tensor, layout: Layout, steps: int) -> Network:
     """Learns from the tiles that are marked in `tiles`."""
     on_gpu = tiles.is_cuda
-    sampler = Sampler(examples, tiles, recipe.variation)
-    network = Network(recipe.layout).to(tiles.device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+    sampler = Sampler(examples, tiles)
+    network = Network(layout).to(tiles.device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
     rate = torch.zeros((), device=tiles.device)
     groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": recipe.decay},
+        {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": WEIGHT_DECAY},
         {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0},
     ]
     optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.99), fused=on_gpu, capturable=on_gpu)
 
     def learn() -> None:
-        levels, labels = sampler.batch(network.side, recipe.positives, recipe.negatives)
+        levels, labels = sampler.batch(network.side, POSITIVES, NEGATIVES)
         optimiser.zero_grad()
         functional.binary_cross_entropy_with_logits(network(levels), labels).backward()
         optimiser.step()
 
     step = captured(learn) if on_gpu else learn
-    mining_steps = {recipe.steps * done // (recipe.rounds + 1) for done in range(1, recipe.rounds + 1)}
+    mining_steps = {steps * done // (MINING_ROUNDS + 1) for done in range(1, MINING_ROUNDS + 1)}
     probability = torch.ones_like(sampler.negative_weight)
-    for done in range(recipe.steps):
+    for done in range(steps):
         if done in mining_steps:
             pool = probability.topk(
                 math.ceil(len(probability) * (RESCORED_SHARE if done > min(mining_steps) else 1))
             ).indices
             probability[pool] = score(network, examples, sampler.negatives[pool]).sigmoid()
-            sampler.mine(probability, recipe.focus)
-        share = done / recipe.steps
-        rate.fill_(recipe.rate * min(1, share / 0.05) * (1 + math.cos(math.pi * share)) / 2)
+            sampler.mine(probability)
+        share = done / steps
+        rate.fill_(RATE * min(1, share / 0.05) * (1 + math.cos(math.pi * share)) / 2)
         step()
     trained: Network = network.eval()
     return trained

@@ -1,10 +1,9 @@
 """Cuts patches as the detector does, and varies them as patients and scanners do."""
 
 import math
-from dataclasses import dataclass
 
 import torch
-from examples import CROP, LEVELS, Examples, Places
+from examples import LEVELS, Examples, Places
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,13 +17,13 @@ WATER = 1.0
 HU = 1 / 500
 
 
-@dataclass(frozen=True)
-class Variation:
-    warped_share: float = 0.6  # The others keep their voxels, and so the scan's sharpness.
-    tilted_share: float = 0.3
-    scale_most: float = 1.25
-    noise_most_hu: float = 70
-    grafted_share: float = 0.25
+WARPED_SHARE = 0.6  # The others keep their voxels, and so the scan's sharpness.
+TILTED_SHARE = 0.3
+STRETCH_MOST = 1.25
+NOISE_MOST_HU = 70
+
+# The annotations stop at 30 mm. Magnifying what is large already stands in for masses.
+MAGNIFIED_FROM_MM, MAGNIFIED_SHARE, MAGNIFICATION_MOST = 12.0, 0.4, 1.8
 
 
 def cut(examples: Examples, places: Places, level: int, side: int, box: tuple[Tensor, Tensor] | None = None) -> Tensor:
@@ -61,9 +60,9 @@ def chance(like: Tensor, share: float, *shape: int) -> Tensor:
 def random_boxes(examples: Examples, places: Places, positive: Tensor) -> tuple[Tensor, Tensor]:
     """Ends some patches as a crop would, so that a repeated edge tells nothing about the label."""
     at = places.position
-    off_centre = chance(at, 0.3, 1) & ((examples.kind[places.tile] != CROP) | positive)[:, None]
+    off_centre = chance(at, 0.3, 1) & (~examples.crop[places.tile] | positive)[:, None]
     centre = at + torch.where(off_centre, uniform(at, -CROP_USED_MM, CROP_USED_MM, 3), 2 * torch.randn_like(at))
-    unboxed = ~off_centre & ((examples.kind[places.tile] == CROP)[:, None] | chance(at, 0.25, 1))
+    unboxed = ~off_centre & (examples.crop[places.tile, None] | chance(at, 0.25, 1))
     reach = torch.where(unboxed, 1000.0, CROP_REACH_MM)
     return centre - reach, centre + reach
 
@@ -76,18 +75,21 @@ def rotations(angle: Tensor, axis: int) -> Tensor:
     return matrices
 
 
-def random_maps(like: Tensor, variation: Variation) -> tuple[Tensor, Tensor]:
+def random_maps(places: Places) -> tuple[Tensor, Tensor]:
     """From a patch's (x, y, z) to its source's: the matrices, and the shifts in millimetres."""
-    warped = chance(like, variation.warped_share)
+    like = places.position
+    warped = chance(like, WARPED_SHARE)
 
     def angles() -> Tensor:
         quarters = uniform(like, 0, 4)
         return torch.where(warped, quarters, quarters.floor()) * (math.pi / 2)
 
-    tilt = angles() * chance(like, variation.tilted_share)
+    tilt = angles() * chance(like, TILTED_SHARE)
     turn = rotations(angles(), 2) @ rotations(tilt, 0) @ rotations(angles(), 2)
-    spread = math.log(variation.scale_most)
+    spread = math.log(STRETCH_MOST)
     stretch = ((uniform(like, -spread, spread, 1) + uniform(like, -spread, spread, 3) / 2) * warped[:, None]).exp()
+    magnified = warped & (places.diameter_mm >= MAGNIFIED_FROM_MM) & chance(like, MAGNIFIED_SHARE)
+    stretch /= torch.where(magnified[:, None], uniform(like, 1, MAGNIFICATION_MOST, 1), 1.0)
     mirror = torch.where(chance(like, 0.5, 3), -1.0, 1.0)
     return turn * (stretch * mirror)[:, None, :], uniform(like, -0.5, 0.5, 3) * warped[:, None]
 
@@ -107,12 +109,12 @@ def blur(patches: Tensor, axis: int, strength: Tensor) -> Tensor:
     return patches
 
 
-def rescan(levels: list[Tensor], variation: Variation) -> list[Tensor]:
+def rescan(levels: list[Tensor]) -> list[Tensor]:
     """As another scanner might have seen it: thicker slices, another kernel, a lower dose, another lung density."""
     like, each = levels[0], (1, 1, 1, 1)
     thickness = uniform(like, 0, 0.33, *each) * chance(like, 0.35, *each)
     softness = uniform(like, -0.25, 0.2, *each) * chance(like, 0.5, *each)
-    noise = uniform(like, 0, 1, *each) ** 2 * (variation.noise_most_hu * HU) * chance(like, 0.6, *each)
+    noise = uniform(like, 0, 1, *each) ** 2 * (NOISE_MOST_HU * HU) * chance(like, 0.6, *each)
     contrast, offset = uniform(like, 0.93, 1.05, *each), uniform(like, -30 * HU, 30 * HU, *each)
     varied = []
     for level, patches in enumerate(levels):
@@ -144,8 +146,8 @@ def graft(nodules: list[Tensor], radius_mm: Tensor, hosts: list[Tensor]) -> list
     return grafted
 
 
-def cut_warped(examples: Examples, places: Places, positive: Tensor, side: int, variation: Variation) -> list[Tensor]:
+def cut_warped(examples: Examples, places: Places, positive: Tensor, side: int) -> list[Tensor]:
     box = random_boxes(examples, places, positive)
-    matrices, shifts = random_maps(places.position, variation)
+    matrices, shifts = random_maps(places)
     source_side = side * 3 // 4 * 2 + 1
     return [warp(cut(examples, places, level, source_side, box), matrices, shifts, side) for level in range(LEVELS)]

@@ -1,20 +1,19 @@
-"""Draws batches: every nodule equally often, and normal places by how much they fool the network."""
+"""Draws batches: nodules evenly, and normal places by how much they fool the network."""
 
 import torch
-from examples import CROP, LABEL_NODULE, LABEL_NORMAL, UNLABELLED, Examples, Places
-from patches import CROP_USED_MM, Variation, chance, cut_warped, graft, rescan
+from examples import LABEL_NODULE, LABEL_NORMAL, Examples, Places
+from patches import CROP_USED_MM, chance, cut_warped, graft, rescan
 from torch import Tensor
 
-# An unlabelled scan has nodules. What may be one is left out: large candidates, and all around a likely one.
-UNLABELLED_MOST_MM, UNLABELLED_MOST_PROBABILITY, UNLABELLED_CLEARANCE_MM = 13.0, 0.8, 12.0
+GRAFTED_SHARE = 0.25
 
+# Large nodules are few, and missing one costs most: from this size on they are drawn twice as often.
+LARGE_FROM_MM = 15.0
 
-def normal_places(examples: Examples, tiles: Tensor) -> Places:
-    places = examples.candidates
-    kind, size = examples.kind[places.tile], examples.size[0][places.tile]
-    at_crop_edge = (kind == CROP) & ((places.position - size / 2).abs().amax(1) > CROP_USED_MM + 2)
-    maybe_tumour = (kind == UNLABELLED) & (places.diameter_mm > UNLABELLED_MOST_MM)
-    return places[tiles[places.tile] & (examples.label == LABEL_NORMAL) & ~at_crop_edge & ~maybe_tumour]
+# An unlabelled scan has nodules and tumours, which must not be learnt as normal. Left out is all around a candidate
+# that is large and round, and all around one that the network has at any time taken for a nodule.
+BULKY_FROM_MM, BULKY_FROM_HU, BULKY_CLEARANCE_MM = 13.0, 20.0, 25.0
+SUSPECT_PROBABILITY, SUSPECT_CLEARANCE_MM = 0.9, 10.0
 
 
 def distances(one: Places, other: Places) -> Tensor:
@@ -23,33 +22,53 @@ def distances(one: Places, other: Places) -> Tensor:
     return apart.masked_fill(one.tile[:, None] != other.tile, torch.inf)
 
 
+def lie_near(places: Places, others: Places, reach_mm: float) -> Tensor:
+    near = torch.zeros_like(places.tile, dtype=torch.bool)
+    for first in range(0, len(others), 256):
+        near |= distances(places, others[first : first + 256]).amin(1) < reach_mm
+    return near
+
+
+def normal_places(examples: Examples, tiles: Tensor) -> Places:
+    places = examples.candidates
+    off_centre = (places.position - examples.size[0][places.tile] / 2).abs().amax(1)
+    at_crop_edge = examples.crop[places.tile] & (off_centre > CROP_USED_MM + 2)
+    bulky = (
+        examples.unlabelled[places.tile] & (places.diameter_mm > BULKY_FROM_MM) & (examples.strength > BULKY_FROM_HU)
+    )
+    at_bulk = lie_near(places, places[bulky], BULKY_CLEARANCE_MM)
+    return places[tiles[places.tile] & (examples.label == LABEL_NORMAL) & ~at_crop_edge & ~at_bulk]
+
+
 def nodule_places(examples: Examples, tiles: Tensor) -> tuple[Places, Tensor]:
-    """Each nodule's centre and the candidates near it, with weights that add up to 1 for each nodule."""
+    """Each nodule's centre and the candidates near it, with weights that share out the nodule's own."""
     nodules = examples.nodules[tiles[examples.nodules.tile]]
     places = nodules + examples.candidates[tiles[examples.candidates.tile] & (examples.label == LABEL_NODULE)]
     apart, owner = distances(places, nodules).min(1)
     weight = torch.exp(-((apart / (0.25 * nodules.diameter_mm[owner] + 0.5)) ** 2))
-    return places, weight / torch.zeros_like(nodules.diameter_mm).index_add(0, owner, weight)[owner]
+    places.diameter_mm = nodules.diameter_mm[owner]
+    weight /= torch.zeros_like(nodules.diameter_mm).index_add(0, owner, weight)[owner]
+    return places, weight * (1 + (places.diameter_mm >= LARGE_FROM_MM))
 
 
 class Sampler:
-    def __init__(self, examples: Examples, tiles: Tensor, variation: Variation) -> None:
+    def __init__(self, examples: Examples, tiles: Tensor) -> None:
         """`tiles` says for each tile whether it may be learnt from."""
-        self.examples, self.variation = examples, variation
+        self.examples = examples
         self.nodules = examples.nodules[tiles[examples.nodules.tile]]
         self.positives, self.positive_weight = nodule_places(examples, tiles)
         self.negatives = normal_places(examples, tiles)
-        self.unlabelled = examples.kind[self.negatives.tile] == UNLABELLED
+        self.unlabelled = examples.unlabelled[self.negatives.tile]
+        self.trusted = torch.ones_like(self.unlabelled)
         self.negative_weight = (~self.unlabelled).float()
 
-    def mine(self, probability: Tensor, focus: float) -> None:
-        """Weighs the negatives by the network's present opinion of them. A high `focus` favours the hardest."""
-        suspects = self.negatives[self.unlabelled & (probability > UNLABELLED_MOST_PROBABILITY)]
-        clear = torch.ones_like(self.unlabelled)
-        for first in range(0, len(suspects), 256):
-            clear &= distances(self.negatives, suspects[first : first + 256]).amin(1) > UNLABELLED_CLEARANCE_MM
-        hard, broad = probability**focus * clear, probability ** (focus / 3) * clear
-        self.negative_weight.copy_(hard / hard.sum() + broad / broad.sum())
+    def mine(self, probability: Tensor) -> None:
+        """Weighs the negatives by the network's present opinion: half of a batch is the hardest, half broader."""
+        suspects = self.negatives[self.unlabelled & (probability > SUSPECT_PROBABILITY)]
+        self.trusted &= ~lie_near(self.negatives, suspects, SUSPECT_CLEARANCE_MM)
+        probability = probability * self.trusted
+        broad = probability ** (1 / 3)
+        self.negative_weight.copy_(probability / probability.sum() + broad / broad.sum())
 
     def draw(self, places: Places, weight: Tensor, count: int) -> Places:
         totals = weight.cumsum(0)
@@ -60,8 +79,8 @@ class Sampler:
 
     def batch(self, side: int, positives: int, negatives: int) -> tuple[list[Tensor], Tensor]:
         """The patches of each level, and their labels."""
-        grafts = round(positives * self.variation.grafted_share)
-        donors = self.nodules[torch.randint(len(self.nodules), (grafts,), device=self.unlabelled.device)]
+        grafts = round(positives * GRAFTED_SHARE)
+        donors = self.nodules[torch.randint(len(self.nodules), (grafts,), device=self.nodules.tile.device)]
         # A graft lands beside the vessel or the wall that made a candidate.
         hosts = self.draw(self.negatives, self.negative_weight, grafts)
         away = torch.nn.functional.normalize(torch.randn_like(hosts.position), dim=1)
@@ -70,8 +89,8 @@ class Sampler:
         places = donors + self.draw(self.positives, self.positive_weight, positives - grafts)
         places = places + self.draw(self.negatives, self.negative_weight, negatives) + hosts
         positive = torch.arange(len(places), device=away.device) < positives
-        levels = cut_warped(self.examples, places, positive, side, self.variation)
+        levels = cut_warped(self.examples, places, positive, side)
         count = positives + negatives
         grafted = graft([each[:grafts] for each in levels], donors.diameter_mm / 2, [each[count:] for each in levels])
         levels = [torch.cat([first, rest[grafts:count]]) for first, rest in zip(grafted, levels, strict=True)]
-        return rescan(levels, self.variation), positive[:count].float()
+        return rescan(levels), positive[:count].float()
