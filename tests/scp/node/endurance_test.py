@@ -167,6 +167,7 @@ def footprint(node):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")  # pynetdicom, as it is stopped.
 def test_a_soak_loses_nothing_doubles_nothing_and_leaks_nothing(node, pacs, write_study):
     def scan(number):
         study, paths = write_study(number)

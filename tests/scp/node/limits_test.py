@@ -49,6 +49,7 @@ def test_a_full_disk_gives_a700_and_the_node_makes_room_by_itself(node, pacs, sm
     node.wait_for(lambda: len(pacs.reports) == 2)
 
 
+@pytest.mark.slow
 def test_a_job_waits_for_room_and_loses_no_try(node, pacs, small_disk, chest):
     (worker,) = node.workers()
     os.kill(worker, signal.SIGSTOP)

@@ -156,6 +156,7 @@ def test_an_abort_inside_a_slice_keeps_what_was_acknowledged(node, chest):
     assert [series["instances"] for series in node.status()] == [1]
 
 
+@pytest.mark.slow
 def test_an_instance_that_cannot_be_written_is_refused_and_a_resend_works(node, pacs, chest):
     association = node.start().connect_for(chest)
     limits = resource.prlimit(node.process.pid, resource.RLIMIT_FSIZE)

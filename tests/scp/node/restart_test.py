@@ -4,8 +4,10 @@ import shutil
 import time
 
 import pydicom
+import pytest
 
 
+@pytest.mark.slow
 def test_a_restart_keeps_what_was_acknowledged_and_begins_the_quiet_time_anew(node, pacs, chest):
     node.start(quiet_seconds=3600).send(chest)
     node.kill()

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from pydicom import uid
 
 from support.node import as_new_series, changed, read_series
@@ -46,6 +47,7 @@ def test_a_short_disk_deletes_finished_studies_early(node, scout):
     wait_until_empty(node.start(min_free_mb=10**9))
 
 
+@pytest.mark.slow
 def test_what_is_undelivered_is_never_deleted(node, pacs, scout):
     pacs.stop()
     node.start(keep_days=0).send(scout)
@@ -69,6 +71,7 @@ def test_declined_results_outlast_their_images(node, pacs, scout):
     assert len(pacs.reports) == 1
 
 
+@pytest.mark.slow
 def test_a_deleted_study_that_comes_again_in_whole_or_in_part_gets_no_second_result(node, pacs, chest, tiny_phantom):
     node.start(keep_days=0)
     for datasets in (chest, chest, chest[20:40], as_new_series(read_series(tiny_phantom)[::2]), chest[:1]):

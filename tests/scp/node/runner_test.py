@@ -6,6 +6,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support.node import as_new_series, wait_for
 from support.program import Program
 from support.servers import listening_addresses
@@ -28,6 +30,7 @@ def wait_until_analysing(node):
     node.wait_for(lambda: [series["state"] for series in node.status()] == ["analysing"])
 
 
+@pytest.mark.slow
 def test_a_crash_costs_one_try_and_the_next_is_on_the_cpu(node, pacs, chest):
     node.settings["analysis"]["backend"] = "auto"
     worker = freeze_worker(node.start())
@@ -40,6 +43,7 @@ def test_a_crash_costs_one_try_and_the_next_is_on_the_cpu(node, pacs, chest):
     assert len(pacs.reports) == 1
 
 
+@pytest.mark.slow
 def test_a_worker_that_hangs_is_ended(node, pacs, scout):
     node.settings["analysis"]["timeout_seconds"] = 4
     worker = freeze_worker(node.start())
@@ -81,6 +85,7 @@ def test_three_failures_give_a_result_that_says_so_and_retry_replaces_it(node, p
     assert len(pacs.reports) == 2
 
 
+@pytest.mark.slow
 def test_rerun_replaces_a_result(node, pacs, chest):
     node.start().send(chest)
     node.settle()
@@ -97,6 +102,7 @@ def test_workers_die_with_the_node(node):
     node.kill()
 
 
+@pytest.mark.slow
 def test_the_end_of_the_drain_ends_a_job_and_an_open_association_at_no_cost(node, pacs, chest):
     freeze_worker(node.start(drain_seconds=0.3))
     node.send(chest)
@@ -134,6 +140,7 @@ def test_a_second_signal_ends_the_drain(node, scout):
     assert node.process.wait(10) == 0
 
 
+@pytest.mark.slow
 def test_a_driver_that_kills_the_worker_means_the_cpu_under_auto_and_an_error_under_cuda(node, chest, tmp_path):
     (tmp_path / "models").symlink_to(node.cadnode.path.parent / "models")
     node.cadnode = Program(Path(shutil.copy(node.cadnode.path, tmp_path)))

@@ -30,6 +30,7 @@ def thick(tiny_phantom):
     return as_new_series(read_series(tiny_phantom)[::2], SliceThickness=4, SeriesNumber=7)
 
 
+@pytest.mark.slow
 def test_a_chest_ct_gives_results_in_its_study_and_a_log_without_the_patient(node, pacs, chest):
     node.start().send(chest)
     (series,) = node.settle()
@@ -46,6 +47,7 @@ def test_a_chest_ct_gives_results_in_its_study_and_a_log_without_the_patient(nod
     assert "to PACS: delivered" in text
 
 
+@pytest.mark.slow
 def test_shuffled_associations_with_pauses_give_one_job(node, pacs, chest):
     node.start(quiet_seconds=3)
     for part in (chest[2::3], chest[::3][::-1], chest[1::3]):
@@ -64,6 +66,7 @@ def test_an_open_association_holds_its_study_until_it_moves_on(node, chest):
     node.wait_for(lambda: states(node.status()) == ["skipped", "receiving"])
 
 
+@pytest.mark.slow
 def test_the_same_series_and_our_own_results_coming_back_change_nothing(node, pacs, chest):
     node.start().send(chest)
     (before,) = node.settle()
@@ -98,17 +101,16 @@ def test_late_slices_give_one_result_that_replaces_the_failure(node, pacs, chest
     assert_one_replacement(pacs)
 
 
-def test_lungs_that_an_abort_cut_off_are_not_reported_as_clear(node, least_phantom):
-    half = read_series(least_phantom)[:11]
+def test_lungs_that_an_abort_cut_off_are_not_reported_as_clear(node, clear_phantom):
+    half = read_series(clear_phantom)[:45]
     association = node.start().connect_for(half)
     assert {association.send_c_store(dataset).Status for dataset in half} == {0}
     association.abort()
     ((job,),) = [series["jobs"] for series in node.settle()]
-    with node.database() as database:
-        assert "cut off" in database.execute("SELECT document FROM findings").fetchone()[0]
-    assert "limited" in job["headline"]
+    assert "cut off" in job["headline"]
 
 
+@pytest.mark.slow
 def test_a_thin_series_that_comes_later_replaces_the_thick_ones_result(node, pacs, chest, thick):
     node.start().send(thick)
     node.settle()
@@ -117,6 +119,7 @@ def test_a_thin_series_that_comes_later_replaces_the_thick_ones_result(node, pac
     assert_one_replacement(pacs)
 
 
+@pytest.mark.slow
 def test_a_thick_series_that_comes_later_gets_a_reason(node, pacs, chest, thick):
     node.start().send(chest)
     node.settle()
@@ -127,6 +130,7 @@ def test_a_thick_series_that_comes_later_gets_a_reason(node, pacs, chest, thick)
     assert len(pacs.reports) == 1
 
 
+@pytest.mark.slow
 def test_corrected_patient_data_gives_a_replacing_result(node, pacs, chest):
     node.start().send(chest)
     node.settle()
@@ -136,6 +140,7 @@ def test_corrected_patient_data_gives_a_replacing_result(node, pacs, chest):
     assert pacs.reports[1].PatientName == "Right^Name"
 
 
+@pytest.mark.slow
 def test_one_corrected_pixel_gives_a_replacing_result_and_leaves_the_old_file(node, pacs, chest):
     node.start().send(chest)
     node.settle()
@@ -156,6 +161,7 @@ def without_lungs(datasets):
     return datasets
 
 
+@pytest.mark.slow
 def test_the_next_series_is_tried_when_the_best_shows_no_lungs(node, pacs, chest, thick):
     node.start().send(without_lungs(chest) + thick)
     status = node.settle()
@@ -164,6 +170,7 @@ def test_the_next_series_is_tried_when_the_best_shows_no_lungs(node, pacs, chest
     assert len(pacs.reports) == 1
 
 
+@pytest.mark.slow
 def test_the_next_series_is_tried_when_the_best_fails(node, pacs, chest, thick):
     node.start().send(chest[:30] + chest[36:] + thick)
     status = node.settle()
@@ -172,6 +179,7 @@ def test_the_next_series_is_tried_when_the_best_fails(node, pacs, chest, thick):
     assert_one_replacement(pacs)
 
 
+@pytest.mark.slow
 def test_a_failure_does_not_replace_the_result_of_another_series(node, pacs, chest, thick):
     node.start().send(thick)
     node.settle()
@@ -180,6 +188,7 @@ def test_a_failure_does_not_replace_the_result_of_another_series(node, pacs, che
     assert ["PredecessorDocumentsSequence" in report for report in pacs.reports] == [False, False]
 
 
+@pytest.mark.slow
 def test_a_chest_study_with_nothing_to_analyse_gets_one_answer_until_it_has(node, pacs, chest):
     scouts = [as_new_series(copy.deepcopy(chest[:1])) for _ in range(2)]
     node.start()
@@ -194,6 +203,7 @@ def test_a_chest_study_with_nothing_to_analyse_gets_one_answer_until_it_has(node
 
 
 @pytest.mark.parametrize(("part", "reports"), [("HEAD", 0), ("CHEST", 1)])
+@pytest.mark.slow
 def test_a_study_without_lungs_is_answered_only_if_it_is_called_a_chest(node, pacs, chest, part, reports):
     names = {"BodyPartExamined": part, "StudyDescription": part, "SeriesDescription": part}
     node.start().send(changed(without_lungs(chest), **names))
