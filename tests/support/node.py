@@ -11,6 +11,7 @@ from pathlib import Path
 import pydicom
 from pydicom.uid import ComprehensiveSRStorage, ExplicitVRLittleEndian, SecondaryCaptureImageStorage, generate_uid
 from pynetdicom import AE, evt
+from pynetdicom.sop_class import Verification
 
 from support.ports import LOOPBACK, free_port
 from support.servers import serving
@@ -201,6 +202,14 @@ class Node:
         )
         self.running.callback(association.abort)
         return quieten(association)
+
+    def rejection(self, **options):
+        """The result and the reason with which a request is rejected. pynetdicom can take a quick one for an abort."""
+        received = []
+        self.connect(
+            [Verification], evt_handlers=[(evt.EVT_PDU_RECV, lambda event: received.append(event.pdu))], **options
+        )
+        return received[0].result, received[0].reason_diagnostic
 
     def connect_for(self, datasets):
         return self.connect(*{(each.SOPClassUID, each.file_meta.TransferSyntaxUID) for each in datasets})

@@ -21,12 +21,6 @@ HOUR = 3600
 PERMANENT, TRANSIENT = 1, 2
 
 
-def rejection(association):
-    assert association.is_rejected
-    answer = association.acceptor.primitive
-    return answer.result, answer.diagnostic
-
-
 def test_a_source_gets_an_echo_and_the_node_listens_nowhere_else(node):
     node.settings["sources"] = [{"ae_title": " CT1  ", "host": "localhost"}]
     assert node.start().connect([Verification]).send_c_echo().Status == 0
@@ -38,9 +32,9 @@ def test_a_source_gets_an_echo_and_the_node_listens_nowhere_else(node):
 
 def test_callers_are_checked_by_title_and_address(node):
     node.start()
-    assert rejection(node.connect([Verification], calling="CT2")) == (PERMANENT, 3)
-    assert rejection(node.connect([Verification], address="127.0.0.2")) == (PERMANENT, 3)
-    assert rejection(node.connect([Verification], called="PACS")) == (PERMANENT, 7)
+    assert node.rejection(calling="CT2") == (PERMANENT, 3)
+    assert node.rejection(address="127.0.0.2") == (PERMANENT, 3)
+    assert node.rejection(called="PACS") == (PERMANENT, 7)
     node.wait_for(lambda: 'add { ae_title = "CT1"; host = "127.0.0.2"; } to sources' in node.log)
     node.wait_for(lambda: 'AE title to "CADNODE", or set node.ae_title = "PACS"' in node.log)
 
@@ -96,7 +90,7 @@ def test_silent_connections_lose_their_slots_and_meanwhile_callers_are_told_to_c
     node.start(max_associations=2, idle_seconds=2)
     idle = node.connect([Verification])
     with socket.create_connection((LOOPBACK, node.port), timeout=30) as silent:
-        assert rejection(node.connect([Verification])) == (TRANSIENT, 2)
+        assert node.rejection() == (TRANSIENT, 2)
         assert silent.recv(1) == b""
     node.wait_for(lambda: idle.is_aborted)
     node.wait_for(lambda: node.connect([Verification]).is_established)

@@ -17,7 +17,7 @@ def test_a_reload_changes_sources_and_destinations_and_breaks_no_association(nod
     node.running.callback(other.stop)
     node.settings.update(sources=[{"ae_title": "CT2", "host": LOOPBACK}], destinations=[other.entry()])
     assert "reloaded" in node.reload()
-    assert node.connect([Verification]).is_rejected
+    assert node.rejection() == (1, 3)
     assert node.connect([Verification], calling="CT2").is_established
     assert association.send_c_store(scout[0]).Status == 0
     association.release()
