@@ -3,17 +3,20 @@
 #include "analysis/core/cpu/cpu.h"
 #include "analysis/lung/kernels.h"
 
-// The screen's log-odds from which the judge looks. About 50 candidates of a scan pass, and 99% of the nodules.
+// The screen's log-odds from which a judge looks. About 50 candidates of a scan pass, and 99% of the nodules.
 static const float JUDGED_FROM = -2.5F;
 
-// The judge's verdict is its mean over these mirrorings.
+// The dot enhancer's two largest scales.
+static const float LARGE_FROM_MM = 19;
+
+// A judge's verdict is its mean over these mirrorings.
 static const int MIRRORS[] = {0, 3, 5, 6};
 
 void networks_destroy(Networks *networks)
 {
-    for (int i = 0; networks && i < 2 * (TILE_LEVELS + 1); i++) {
-        Network *network = i % 2 ? &networks->judge : &networks->screen;
-        Tower *tower = i / 2 < TILE_LEVELS ? &network->towers[i / 2] : &network->head;
+    for (int i = 0; networks && i < NETWORK_ROLES * (TILE_LEVELS + 1); i++) {
+        Network *network = &networks->by_role[i % NETWORK_ROLES];
+        Tower *tower = i / NETWORK_ROLES < TILE_LEVELS ? &network->towers[i / NETWORK_ROLES] : &network->head;
         for (int layer = 0; layer < tower->count; layer++) {
             free(tower->layers[layer].weights);
             free(tower->layers[layer].bias);
@@ -22,32 +25,31 @@ void networks_destroy(Networks *networks)
     free(networks);
 }
 
+// What a network's towers make of some views.
 typedef struct {
     const Network *network;
     float *features[TILE_LEVELS];
-    float *log_odds; // For each view.
-} Verdicts;
+} Sights;
 
-static void verdicts_destroy(Verdicts *verdicts)
+static void sights_destroy(Sights *sights)
 {
     for (int level = 0; level < TILE_LEVELS; level++)
-        free(verdicts->features[level]);
-    free(verdicts->log_odds);
-    free(verdicts);
+        free(sights->features[level]);
+    free(sights);
 }
 
-DEFINE_AUTO(Verdicts, verdicts_destroy)
+DEFINE_AUTO(Sights, sights_destroy)
 
-VECTORISED static void run_head(const Verdicts *verdicts, int view)
+VECTORISED static float run_head(const Sights *sights, int view)
 {
     float values[2][TOWER_CHANNELS_MOST * TILE_LEVELS];
     for (int level = 0, filled = 0; level < TILE_LEVELS; level++) {
-        const Tower *tower = &verdicts->network->towers[level];
+        const Tower *tower = &sights->network->towers[level];
         const size_t width = tower_values(tower, tower->count);
-        memcpy(values[0] + filled, verdicts->features[level] + view * width, sizeof(float) * width);
+        memcpy(values[0] + filled, sights->features[level] + view * width, sizeof(float) * width);
         filled += (int)width;
     }
-    const Tower *head = &verdicts->network->head;
+    const Tower *head = &sights->network->head;
     float sum = 0;
     for (int i = 0; i < head->count; i++) {
         const Convolution *layer = &head->layers[i];
@@ -60,59 +62,69 @@ VECTORISED static void run_head(const Verdicts *verdicts, int view)
             values[(i + 1) % 2][output] = greater(sum, 0);
         }
     }
-    verdicts->log_odds[view] = sum;
+    return sum;
 }
 
-// Looks at each candidate, or each that is to be judged, in its first `mirrorings` views.
-static Verdicts *look(const Backend *backend, const Network *network, const Tile *tile, const Candidate *candidates,
-                      size_t count, bool judged_only, int mirrorings, Error *error)
+static Sights *look(const Backend *backend, const Network *network, const Tile *tile, Candidate *const *chosen,
+                    int count, int mirrorings, Error *error)
 {
-    AUTO(Verdicts) verdicts = allocate(1, sizeof *verdicts, error);
-    AUTO_FREE View *views = allocate(count * mirrorings, sizeof *views, error);
-    if (!verdicts || !views)
+    const int view_count = count * mirrorings;
+    AUTO(Sights) sights = allocate(1, sizeof *sights, error);
+    AUTO_FREE View *views = allocate(view_count, sizeof *views, error);
+    if (!sights || !views)
         return NULL;
-    verdicts->network = network;
-    int seen = 0;
-    for (int level = 0; level < TILE_LEVELS; level++) {
-        seen = 0;
-        for (size_t i = 0; i < count; i++)
-            for (int m = 0; m < mirrorings && (!judged_only || candidates[i].judged); m++)
-                views[seen++] = (View){grid_nearest(&tile->levels[level]->grid, candidates[i].centre_mm), MIRRORS[m]};
+    sights->network = network;
+    for (int level = 0; level < TILE_LEVELS && view_count > 0; level++) {
+        for (int i = 0; i < view_count; i++)
+            views[i] = (View){grid_nearest(&tile->levels[level]->grid, chosen[i / mirrorings]->centre_mm),
+                              MIRRORS[i % mirrorings]};
         const Tower *tower = &network->towers[level];
-        float *features = verdicts->features[level] =
-            allocate(seen * tower_values(tower, tower->count), sizeof(float), error);
+        float *features = sights->features[level] =
+            allocate(view_count * tower_values(tower, tower->count), sizeof(float), error);
         if (!features
-            || (seen > 0
-                && !backend->lung->describe_views(backend, tile->levels[level], views, seen, tower, features, error)))
+            || !backend->lung->describe_views(backend, tile->levels[level], views, view_count, tower, features, error))
             return NULL;
     }
-    verdicts->log_odds = allocate(seen, sizeof(float), error);
-    if (!verdicts->log_odds)
-        return NULL;
-    for (int view = 0; view < seen; view++)
-        run_head(verdicts, view);
-    return STEAL(verdicts);
+    return STEAL(sights);
+}
+
+static bool is_for(const Candidate *candidate, NetworkRole role)
+{
+    return role == NETWORK_SCREEN
+           || (candidate->judged && (candidate->guess_mm >= LARGE_FROM_MM) == (role == NETWORK_LARGE_JUDGE));
+}
+
+static void record(Candidate *candidate, NetworkRole role, float log_odds)
+{
+    if (role == NETWORK_SCREEN) {
+        candidate->screen_score = log_odds;
+        candidate->judged = log_odds >= JUDGED_FROM;
+    } else {
+        candidate->judge_score = log_odds;
+    }
 }
 
 bool networks_score(const Backend *backend, const Networks *networks, const Tile *tile, Candidate *candidates,
                     size_t count, Error *error)
 {
-    AUTO(Verdicts) screened = look(backend, &networks->screen, tile, candidates, count, false, 1, error);
-    if (!screened)
+    AUTO_FREE Candidate **chosen = allocate(count, sizeof(Candidate *), error);
+    if (!chosen)
         return false;
-    for (size_t i = 0; i < count; i++) {
-        candidates[i].screen_score = screened->log_odds[i];
-        candidates[i].judged = candidates[i].screen_score >= JUDGED_FROM;
-    }
-    const int mirrorings = COUNT_OF(MIRRORS);
-    AUTO(Verdicts) judged = look(backend, &networks->judge, tile, candidates, count, true, mirrorings, error);
-    if (!judged)
-        return false;
-    const float *next = judged->log_odds;
-    for (size_t i = 0; i < count; i++) {
-        candidates[i].judge_score = 0;
-        for (int m = 0; candidates[i].judged && m < mirrorings; m++)
-            candidates[i].judge_score += *next++ / (float)mirrorings;
+    for (NetworkRole role = 0; role < NETWORK_ROLES; role++) {
+        int chosen_count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (is_for(&candidates[i], role))
+                chosen[chosen_count++] = &candidates[i];
+        const int mirrorings = role == NETWORK_SCREEN ? 1 : COUNT_OF(MIRRORS);
+        AUTO(Sights) sights = look(backend, &networks->by_role[role], tile, chosen, chosen_count, mirrorings, error);
+        if (!sights)
+            return false;
+        for (int i = 0; i < chosen_count; i++) {
+            float sum = 0;
+            for (int m = 0; m < mirrorings; m++)
+                sum += run_head(sights, i * mirrorings + m);
+            record(chosen[i], role, sum / (float)mirrorings);
+        }
     }
     return true;
 }

@@ -11,9 +11,11 @@ typedef struct {
     Tower head;
 } Network;
 
-// The small screen sees every candidate, and the large judge those that the screen lets through.
+// The light screen sees every candidate. Those that it lets through go to the judge for their size.
+typedef enum { NETWORK_SCREEN, NETWORK_SMALL_JUDGE, NETWORK_LARGE_JUDGE, NETWORK_ROLES } NetworkRole;
+
 typedef struct {
-    Network screen, judge;
+    Network by_role[NETWORK_ROLES];
 } Networks;
 
 void networks_destroy(Networks *networks);

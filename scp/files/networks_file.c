@@ -13,8 +13,11 @@ static Name name_of(const char *tower, int layer, const char *part)
     return name;
 }
 
-static const char *const TOWER_NAMES[2][TILE_LEVELS + 1] = {{"screen.tower0", "screen.tower1", "screen.head"},
-                                                            {"judge.tower0", "judge.tower1", "judge.head"}};
+static const char *const TOWER_NAMES[NETWORK_ROLES][TILE_LEVELS + 1] = {
+    [NETWORK_SCREEN] = {"screen.tower0", "screen.tower1", "screen.head"},
+    [NETWORK_SMALL_JUDGE] = {"small.tower0", "small.tower1", "small.head"},
+    [NETWORK_LARGE_JUDGE] = {"large.tower0", "large.tower1", "large.head"},
+};
 
 static bool get_layer(const Tensors *tensors, const char *tower, int index, const TensorShape *weights,
                       Convolution *layer, Error *error)
@@ -80,9 +83,10 @@ static bool get_network(const Tensors *tensors, const char *const names[TILE_LEV
 Networks *networks_get(const Tensors *tensors, Error *error)
 {
     AUTO(Networks) networks = allocate(1, sizeof *networks, error);
-    const bool got = networks && get_network(tensors, TOWER_NAMES[0], &networks->screen, error)
-                     && get_network(tensors, TOWER_NAMES[1], &networks->judge, error);
-    return got ? STEAL(networks) : NULL;
+    for (NetworkRole role = 0; networks && role < NETWORK_ROLES; role++)
+        if (!get_network(tensors, TOWER_NAMES[role], &networks->by_role[role], error))
+            return NULL;
+    return STEAL(networks);
 }
 
 static void put_network(Tensors *tensors, const char *const names[TILE_LEVELS + 1], const Network *network)
@@ -92,7 +96,7 @@ static void put_network(Tensors *tensors, const char *const names[TILE_LEVELS + 
         for (int i = 0; i < tower->count; i++) {
             const Convolution *layer = &tower->layers[i];
             const TensorShape shape = {5, {layer->outputs, layer->kernel, layer->kernel, layer->kernel, layer->inputs}};
-            tensors_put(tensors, name_of(names[part], i, "weight").text, &shape, layer->weights);
+            tensors_put_bf16(tensors, name_of(names[part], i, "weight").text, &shape, layer->weights);
             tensors_put(tensors, name_of(names[part], i, "bias").text, &(TensorShape){1, {layer->outputs}},
                         layer->bias);
             tensors_put(tensors, name_of(names[part], i, "stride").text, &(TensorShape){1, {1}},
@@ -103,6 +107,6 @@ static void put_network(Tensors *tensors, const char *const names[TILE_LEVELS + 
 
 void networks_put(Tensors *tensors, const Networks *networks)
 {
-    put_network(tensors, TOWER_NAMES[0], &networks->screen);
-    put_network(tensors, TOWER_NAMES[1], &networks->judge);
+    for (NetworkRole role = 0; role < NETWORK_ROLES; role++)
+        put_network(tensors, TOWER_NAMES[role], &networks->by_role[role]);
 }

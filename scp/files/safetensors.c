@@ -100,12 +100,20 @@ bool tensors_get(const Tensors *tensors, const char *name, float *values, size_t
         return FAIL(error, ERROR_INPUT, "it has no tensor %s", name);
     if (begin < 0 || end < begin || (size_t)end > tensors->data->len)
         return FAIL(error, ERROR_INPUT, "it ends before the tensor %s does", name);
-    if (strcmp(type, "F32") != 0 || (size_t)(end - begin) != count * sizeof *values)
-        return FAIL(error, ERROR_INPUT, "the tensor %s does not have %zu values of type F32", name, count);
-    memcpy(values, tensors->data->str + begin, count * sizeof *values);
-    for (size_t i = 0; i < count; i++)
+    // A BF16 is the upper half of an F32.
+    const size_t width = strcmp(type, "F32") == 0 ? sizeof(float) : strcmp(type, "BF16") == 0 ? sizeof(uint16_t) : 0;
+    if (width == 0 || (size_t)(end - begin) != count * width)
+        return FAIL(error, ERROR_INPUT, "the tensor %s does not have %zu values of type F32 or BF16", name, count);
+    const char *bytes = tensors->data->str + begin;
+    for (size_t i = 0; i < count; i++, bytes += width) {
+        uint16_t halves[2] = {0};
+        memcpy(&halves[1], bytes + width - sizeof *halves, sizeof *halves);
+        if (width == sizeof(float))
+            memcpy(&halves[0], bytes, sizeof *halves);
+        memcpy(&values[i], halves, sizeof halves);
         if (!isfinite(values[i]))
             return FAIL(error, ERROR_INPUT, "the tensor %s holds a value that is not finite", name);
+    }
     return true;
 }
 
@@ -126,6 +134,17 @@ static void put(Tensors *tensors, const char *name, const TensorShape *shape, co
 void tensors_put(Tensors *tensors, const char *name, const TensorShape *shape, const float *values)
 {
     put(tensors, name, shape, "F32", sizeof *values, values);
+}
+
+void tensors_put_bf16(Tensors *tensors, const char *name, const TensorShape *shape, const float *values)
+{
+    size_t count = 1;
+    for (int i = 0; i < shape->rank; i++)
+        count *= shape->shape[i];
+    AUTO_FREE uint16_t *halves = g_new(uint16_t, count);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&halves[i], (const char *)&values[i] + sizeof *halves, sizeof *halves);
+    put(tensors, name, shape, "BF16", sizeof *halves, halves);
 }
 
 void tensors_put_i16(Tensors *tensors, const char *name, const TensorShape *shape, const int16_t *values)

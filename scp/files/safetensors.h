@@ -27,9 +27,11 @@ void tensors_set_note(Tensors *tensors, const char *key, const char *value);
 // False if there is no such tensor, or its shape is beyond a TensorShape.
 bool tensors_shape(const Tensors *tensors, const char *name, TensorShape *shape);
 
-// Copies out a tensor of exactly `count` finite 32-bit floats.
+// Copies out a tensor of exactly `count` finite values of type F32 or BF16.
 bool tensors_get(const Tensors *tensors, const char *name, float *values, size_t count, Error *error);
 void tensors_put(Tensors *tensors, const char *name, const TensorShape *shape, const float *values);
+// Keeps the upper half of each value's bits.
+void tensors_put_bf16(Tensors *tensors, const char *name, const TensorShape *shape, const float *values);
 void tensors_put_i16(Tensors *tensors, const char *name, const TensorShape *shape, const int16_t *values);
 
 // The SHA-256 of the data, in hexadecimal. The caller frees it.

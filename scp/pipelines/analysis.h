@@ -17,7 +17,6 @@ typedef struct {
     const JobSettings *settings;
     const Volume *scan;
     const CtSeries *series; // NULL unless the scan came from DICOM.
-    bool named_elsewhere;   // Its headers name another part of the body, and nowhere the analysis' region.
 } AnalysisInput;
 
 typedef struct {

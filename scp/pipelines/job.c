@@ -176,9 +176,6 @@ static bool run_on_series(Run *run, Job *job, Error *error)
         return false;
     for (guint i = 0; i < job->series->limits->len; i++)
         g_ptr_array_add(run->findings->limits, g_strdup(job->series->limits->pdata[i]));
-    const Instance *first = stack_slice(ct_files_stack(job->files), 0)->instance;
-    run->input.named_elsewhere = hint_of_series(&run->analysis->region, first) == HINT_ELSEWHERE
-                                 && hint_of_study(&run->analysis->region, first) != HINT_REGION;
     run->input.series = job->series;
     run->input.scan = job->series->volume;
     return run->analysis->run(&run->input, run->findings, run->steps, error);

@@ -34,9 +34,7 @@ static bool find_nodules(const AnalysisInput *input, Findings *findings, Steps *
     AUTO(LungFindings) lung = lung_detect(input->backend, input->model, input->scan, &settings, steps, error);
     if (!lung)
         return false;
-    // A neck or an abdomen holds one end of the lungs. Air that runs through both ends of one is something else.
-    const bool other_air = input->named_elsewhere && lung->cuts & LUNGS_CUT_ABOVE && lung->cuts & LUNGS_CUT_BELOW;
-    if (!lung->lungs_found || other_air) {
+    if (!lung->lungs_found) {
         findings_refuse(findings, STATUS_SKIPPED, "no lungs were found in it: it does not look like a chest CT");
         return true;
     }

@@ -65,7 +65,7 @@ TEST(a_wrong_tensor_is_named)
         {"threshold", {1, {1}}, NOT_FINITE, "threshold holds a value that is not finite"},
         {"threshold", {1, {1}}, NUMBERS, "threshold 7 is no probability"},
         {"dot.voxels.weight", {1, {2}}, NUMBERS, "dot.voxels.weight does not have 131 values"},
-        {"judge.tower0.0.stride", {1, {1}}, NUMBERS, "layer 0 of judge.tower0 is no convolution"},
+        {"small.tower0.0.stride", {1, {1}}, NUMBERS, "layer 0 of small.tower0 is no convolution"},
         {"screen.tower1.0.weight", {5, {1, 3, 3, 3, 2}}, NUMBERS, "layer 0 of screen.tower1 is no convolution"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

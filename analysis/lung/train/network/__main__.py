@@ -8,8 +8,9 @@ import torch
 from fitting import fit
 from networks import JUDGE, SCREEN
 from safetensors.torch import save_file
+from sampling import SMALL_ONLY, WITH_MASSES
 
-LAYOUTS = {"screen": SCREEN, "judge": JUDGE}
+NETWORKS = {"screen": (SCREEN, WITH_MASSES), "small": (JUDGE, SMALL_ONLY), "large": (JUDGE, WITH_MASSES)}
 STEPS = 4000
 
 
@@ -31,8 +32,8 @@ def main() -> None:
         print(f"Training {path} on {device.type}", flush=True)
         torch.manual_seed(fold)
         tensors: dict[str, torch.Tensor] = {}
-        for name, layout in LAYOUTS.items():
-            tensors |= fit(tiles, tiles.fold != fold, layout, arguments.steps).tensors(name)
+        for name, (layout, lesson) in NETWORKS.items():
+            tensors |= fit(tiles, tiles.fold != fold, layout, lesson, arguments.steps).tensors(name)
         save_file(tensors, path, {"corpus": tiles.corpus})
 
 

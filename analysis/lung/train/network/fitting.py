@@ -7,7 +7,7 @@ import torch
 from examples import Examples, Places
 from networks import Layout, Network
 from patches import cut_plain
-from sampling import Sampler
+from sampling import Lesson, Sampler
 from torch import Tensor
 from torch.nn import functional
 
@@ -48,10 +48,10 @@ def captured(step: Callable[[], None]) -> Callable[[], None]:
     return graph.replay
 
 
-def fit(examples: Examples, tiles: Tensor, layout: Layout, steps: int) -> Network:
+def fit(examples: Examples, tiles: Tensor, layout: Layout, lesson: Lesson, steps: int) -> Network:
     """Learns from the tiles that are marked in `tiles`."""
     on_gpu = tiles.is_cuda
-    sampler = Sampler(examples, tiles)
+    sampler = Sampler(examples, tiles, lesson)
     network = Network(layout).to(tiles.device, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
     rate = torch.zeros((), device=tiles.device)
     groups = [

@@ -1,4 +1,4 @@
-"""The two networks, and their tensors as the detector reads them (analysis/lung/network.h)."""
+"""The networks, and their tensors as the detector reads them (analysis/lung/network.h)."""
 
 from dataclasses import dataclass
 
@@ -73,4 +73,6 @@ class Network(nn.Module):
             named[f"{name}.head.{index}.weight"] = dense.weight[:, None, None, None, :]
             named[f"{name}.head.{index}.bias"] = dense.bias
             named[f"{name}.head.{index}.stride"] = torch.ones(1)
-        return {key: tensor.detach().cpu().contiguous() for key, tensor in named.items()}
+        # The towers were trained on weights of this precision, and it halves the file.
+        rounded = {key: tensor.bfloat16() if key.endswith("weight") else tensor for key, tensor in named.items()}
+        return {key: tensor.detach().cpu().contiguous() for key, tensor in rounded.items()}

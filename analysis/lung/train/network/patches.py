@@ -23,7 +23,7 @@ STRETCH_MOST = 1.25
 NOISE_MOST_HU = 70
 
 # The annotations stop at 30 mm. Magnifying what is large already stands in for masses.
-MAGNIFIED_FROM_MM, MAGNIFIED_SHARE, MAGNIFICATION_MOST = 12.0, 0.4, 1.8
+MAGNIFIED_FROM_MM, MAGNIFICATION_MOST = 12.0, 1.8
 
 
 def cut(examples: Examples, places: Places, level: int, side: int, box: tuple[Tensor, Tensor] | None = None) -> Tensor:
@@ -75,7 +75,7 @@ def rotations(angle: Tensor, axis: int) -> Tensor:
     return matrices
 
 
-def random_maps(places: Places) -> tuple[Tensor, Tensor]:
+def random_maps(places: Places, magnified_share: float) -> tuple[Tensor, Tensor]:
     """From a patch's (x, y, z) to its source's: the matrices, and the shifts in millimetres."""
     like = places.position
     warped = chance(like, WARPED_SHARE)
@@ -88,7 +88,7 @@ def random_maps(places: Places) -> tuple[Tensor, Tensor]:
     turn = rotations(angles(), 2) @ rotations(tilt, 0) @ rotations(angles(), 2)
     spread = math.log(STRETCH_MOST)
     stretch = ((uniform(like, -spread, spread, 1) + uniform(like, -spread, spread, 3) / 2) * warped[:, None]).exp()
-    magnified = warped & (places.diameter_mm >= MAGNIFIED_FROM_MM) & chance(like, MAGNIFIED_SHARE)
+    magnified = warped & (places.diameter_mm >= MAGNIFIED_FROM_MM) & chance(like, magnified_share)
     stretch /= torch.where(magnified[:, None], uniform(like, 1, MAGNIFICATION_MOST, 1), 1.0)
     mirror = torch.where(chance(like, 0.5, 3), -1.0, 1.0)
     return turn * (stretch * mirror)[:, None, :], uniform(like, -0.5, 0.5, 3) * warped[:, None]
@@ -146,8 +146,8 @@ def graft(nodules: list[Tensor], radius_mm: Tensor, hosts: list[Tensor]) -> list
     return grafted
 
 
-def cut_warped(examples: Examples, places: Places, positive: Tensor, side: int) -> list[Tensor]:
+def cut_warped(examples: Examples, places: Places, positive: Tensor, side: int, magnified_share: float) -> list[Tensor]:
     box = random_boxes(examples, places, positive)
-    matrices, shifts = random_maps(places)
+    matrices, shifts = random_maps(places, magnified_share)
     source_side = side * 3 // 4 * 2 + 1
     return [warp(cut(examples, places, level, source_side, box), matrices, shifts, side) for level in range(LEVELS)]
