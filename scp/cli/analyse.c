@@ -53,8 +53,8 @@ static bool parse(char **arguments, Options *options, Error *error)
          NULL},
         {"best", 0, 0, G_OPTION_ARG_NONE, &options->best, "Take one series of each study, as the node does", NULL},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &options->config, "Take the analysis settings from this file", "FILE"},
-        {"model", 0, 0, G_OPTION_ARG_FILENAME, &options->model, "A lung model from cadnode train (the shipped one)",
-         "FILE"},
+        {"model", 0, 0, G_OPTION_ARG_FILENAME, &options->model,
+         "network (the default), voxel-svm, or a file from cadnode train", "MODEL"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->paths, NULL, "PATH..."},
         {0},
     };
