@@ -4,12 +4,12 @@
 #include "scp/cli/command.h"
 #include "scp/dicom/dataset.h"
 
-extern const Command analyse_command, check_config_command, evaluate_command, phantom_command, serve_command,
-    status_command, retry_command, train_command, local_worker_command;
+extern const Command analyse_command, bench_command, check_config_command, evaluate_command, phantom_command,
+    serve_command, status_command, retry_command, train_command, local_worker_command;
 
 static const Command *const COMMANDS[] = {
     &serve_command, &status_command,   &retry_command,   &check_config_command, &analyse_command,
-    &train_command, &evaluate_command, &phantom_command, &local_worker_command,
+    &train_command, &evaluate_command, &phantom_command, &bench_command,        &local_worker_command,
 };
 
 static void print_usage(FILE *stream)

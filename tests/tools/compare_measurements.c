@@ -1,8 +1,8 @@
 // Compares nodule_measure with radiologists' figures, and fails where a target is missed. See docs/measurement.md.
 #include <stdio.h>
 
+#include "analysis/core/quantile.h"
 #include "analysis/lung/measure.h"
-#include "analysis/lung/measure/quantile.h"
 #include "analysis/phantom/random.h"
 #include "scp/files/csv_table.h"
 #include "scp/pipelines/inventory.h"

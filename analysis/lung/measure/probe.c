@@ -1,6 +1,6 @@
 #include "analysis/lung/measure/probe.h"
 
-#include "analysis/lung/measure/quantile.h"
+#include "analysis/core/quantile.h"
 
 // Fitted. Rays end at this share of the contrast: just inside the visible edge, where fewer things have run together.
 static const double EDGE_SHARE = 0.3;

@@ -1,6 +1,6 @@
 #include "analysis/lung/measure/star.h"
 
-#include "analysis/lung/measure/quantile.h"
+#include "analysis/core/quantile.h"
 #include "analysis/lung/measure/sampler.h"
 
 static const double LEAST_STEP_MM = 0.4;

@@ -1,4 +1,4 @@
-#include "analysis/lung/measure/quantile.h"
+#include "analysis/core/quantile.h"
 
 #include "analysis/phantom/random.h"
 #include "tests/support/check.h"

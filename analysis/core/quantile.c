@@ -1,4 +1,4 @@
-#include "analysis/lung/measure/quantile.h"
+#include "analysis/core/quantile.h"
 
 // Hoare's selection.
 float quantile(float *values, int count, double share)
