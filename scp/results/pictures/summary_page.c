@@ -128,9 +128,11 @@ static void draw_nothing_found(Canvas *canvas, const Subject *subject)
 {
     const bool limited = findings_are_limited(subject->findings);
     canvas_text(canvas, inset(inset(TABLE)), (Pen){.size = 28, .colour = limited ? ORANGE : WHITE, .wrap = true}, "%s",
-                limited ? "This result is incomplete.\n\nNothing was found in what could be searched. That does not "
-                          "clear the lungs: see the limits below."
-                        : "The lungs were searched whole, and no nodule was found.");
+                limited
+                    ? "This result is incomplete.\n\nNothing was found in what could be searched. That does not "
+                      "clear the lungs: see the limits below."
+                    : "No nodule was found in the aerated lung.\n\nCollapsed or consolidated lung, effusions and the "
+                      "mediastinum are not searched, and a mass that merges with them or with a hilum can be missed.");
 }
 
 // Shows where the scan ends inside the lungs.
