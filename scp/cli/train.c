@@ -12,6 +12,7 @@ typedef struct {
     char **operands, **crops, **unlabelled;
     char *nodules, *ignored, *out, *backend, *python;
     int folds;
+    gboolean export_only;
 } Options;
 
 static void options_destroy(Options *options)
@@ -41,6 +42,8 @@ static Options *options_parse(char **arguments, Error *error)
          "More nodules, as crops that the table's column \"cube\" names", "PATH"},
         {"python", 0, 0, G_OPTION_ARG_FILENAME, &options->python,
          "Train the networks too, with this Python, which has PyTorch", "PROGRAM"},
+        {"export-only", 0, 0, G_OPTION_ARG_NONE, &options->export_only,
+         "Write the examples and stop, to train the networks on another machine", NULL},
         {"unlabelled", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->unlabelled,
          "Scans without annotations, to teach the networks normal anatomy", "PATH"},
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &options->out, "The folder for the models and their held-out marks",
@@ -85,10 +88,8 @@ static bool train(const Options *options, Error *error)
     AUTO(Corpus) corpus = corpus_open(&request, error);
     AUTO(Backend) backend = corpus ? backend_open(&settings, error) : NULL;
     Progress progress = progress_start(0);
-    return backend
-           && lung_training_run(
-               &(LungTraining){corpus, backend, options->out, options->python, show_progress, &progress}, stdout,
-               error);
+    const LungTraining training = {corpus, backend, options->out, options->python, show_progress, &progress};
+    return backend && (options->export_only ? lung_training_export : lung_training_run)(&training, stdout, error);
 }
 
 static ExitStatus run(char **arguments)

@@ -36,21 +36,40 @@ static bool export_one(const LungTraining *request, guint index, const Volume *s
     return case_export(request->backend, request->corpus, index, scan, folder, error);
 }
 
-// Networks that are there already are used, so that they can be trained on another machine.
-static GPtrArray *obtain_networks(const LungTraining *request, Error *error)
+// Gives the folder of the examples.
+static char *export_examples(const LungTraining *request, Error *error)
 {
     AUTO_FREE char *examples = g_build_filename(request->folder, "examples", NULL);
+    if (g_mkdir_with_parents(examples, 0700) != 0) {
+        error_set(error, ERROR_SYSTEM, "cannot create %s: %s", examples, g_strerror(errno));
+        return NULL;
+    }
+    return for_cases(request, request->corpus->cases->len, "export", export_one, examples, error) ? STEAL(examples)
+                                                                                                  : NULL;
+}
+
+bool lung_training_export(const LungTraining *request, FILE *summary, Error *error)
+{
+    AUTO_FREE char *examples = export_examples(request, error);
+    if (examples)
+        fprintf(summary, "The examples for network-trainer are in %s\n", examples);
+    return examples;
+}
+
+// Networks that are there already are used, so that they can be trained on another machine. With neither those nor a
+// Python, there are none.
+static bool obtain_networks(const LungTraining *request, GPtrArray **networks, Error *error)
+{
     AUTO_FREE char *folder = g_build_filename(request->folder, "networks", NULL);
     if (!trained_networks_exist(folder)) {
-        if (g_mkdir_with_parents(examples, 0700) != 0) {
-            error_set(error, ERROR_SYSTEM, "cannot create %s: %s", examples, g_strerror(errno));
-            return NULL;
-        }
-        if (!for_cases(request, request->corpus->cases->len, "export", export_one, examples, error)
-            || !trainer_run(request->python, examples, folder, error))
-            return NULL;
+        if (!request->python)
+            return true;
+        AUTO_FREE char *examples = trainer_check(request->python, error) ? export_examples(request, error) : NULL;
+        if (!examples || !trainer_run(request->python, examples, folder, error))
+            return false;
     }
-    return trained_networks_load(folder, request->corpus->folds, request->corpus->digest, error);
+    *networks = trained_networks_load(folder, request->corpus->folds, request->corpus->digest, error);
+    return *networks;
 }
 
 typedef struct {
@@ -118,12 +137,12 @@ static bool train_voxel_classifiers(const TrainingSet *set, LungModel *model, FI
 
 bool lung_training_run(const LungTraining *request, FILE *summary, Error *error)
 {
-    AUTO(GPtrArray) networks = request->python ? obtain_networks(request, error) : NULL;
+    AUTO(GPtrArray) networks = NULL;
     AUTO(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)examples_destroy);
     guint labelled = 0;
     while (labelled < request->corpus->cases->len && case_at(request, labelled)->kind != CASE_UNLABELLED)
         labelled++;
-    if ((request->python && !networks)
+    if (!obtain_networks(request, &networks, error)
         || !for_cases(request, labelled, "search", collect_one, &(Collection){networks, examples}, error))
         return false;
 

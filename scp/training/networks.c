@@ -14,20 +14,30 @@ bool trained_networks_exist(const char *folder)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-bool trainer_run(const char *python, const char *examples, const char *folder, Error *error)
+static bool spawn_trainer(const char *python, const char *const arguments[3], GSpawnFlags flags, Error *error)
 {
     AUTO_FREE char *trainer = beside_program(TRAINER, error);
     if (!trainer)
         return false;
-    const char *words[] = {python, "-B", trainer, "--", examples, folder, NULL};
+    const char *words[] = {python, "-B", trainer, arguments[0], arguments[1], arguments[2], NULL};
     GError *cause = NULL;
     int status = 0;
-    if (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, &cause)
+    if (g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_SEARCH_PATH | flags, NULL, NULL, NULL, NULL, &status, &cause)
         && g_spawn_check_wait_status(status, &cause))
         return true;
     error_take(error, ERROR_USAGE, cause);
     error_prefix(error, "%s, which needs PyTorch, NumPy and safetensors, did not train the networks", python);
     return false;
+}
+
+bool trainer_check(const char *python, Error *error)
+{
+    return spawn_trainer(python, (const char *[3]){"--help"}, G_SPAWN_STDOUT_TO_DEV_NULL, error);
+}
+
+bool trainer_run(const char *python, const char *examples, const char *folder, Error *error)
+{
+    return spawn_trainer(python, (const char *[3]){"--", examples, folder}, G_SPAWN_DEFAULT, error);
 }
 
 static Networks *load(const char *path, const char *corpus_digest, Error *error)

@@ -1,12 +1,14 @@
-"""`cadnode train` on phantoms. The networks' trainer needs PyTorch, so a script that copies the shipped ones stands in."""
+"""`cadnode train` on phantoms. A script that copies the shipped networks stands in for PyTorch's trainer."""
 
 import csv
 import json
+import subprocess
 import sys
 
 import pytest
 
 from support.phantoms import SMALL, write_phantom
+from support.program import PROGRAM_PATH
 
 pytestmark = pytest.mark.slow
 
@@ -19,6 +21,8 @@ def split(path):
     end = 8 + int.from_bytes(data[:8], "little")
     return json.loads(data[8:end]), data[end:]
 
+if "--help" in sys.argv:
+    sys.exit()
 trainer, _, examples, out = map(Path, sys.argv[-4:])
 assert (trainer / "__main__.py").is_file()
 tile, _ = split(min(examples.iterdir()))
@@ -46,6 +50,14 @@ def corpus(cadnode, tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def trainer(tmp_path):
+    path = tmp_path / "python"
+    path.write_text(COPYING_TRAINER)
+    path.chmod(0o755)
+    return path
+
+
 def train(cadnode, corpus, out, *options, table="nodules.csv", status=0):
     arguments = ("--nodules", corpus / table, "--folds", 2, "--out", out, *options)
     return cadnode("train", "lung-nodules", corpus / "scans", *arguments, status=status)
@@ -66,10 +78,7 @@ def test_a_trained_voxel_classifier_finds_the_nodules_of_another_chest(cadnode, 
         assert {row["seriesuid"] for row in csv.DictReader(marks)} == {f"chest{seed}" for seed in range(4)}
 
 
-def test_networks_are_fused_and_refused_for_another_corpus(cadnode, corpus, small_phantom, tmp_path):
-    trainer = tmp_path / "python"
-    trainer.write_text(COPYING_TRAINER)
-    trainer.chmod(0o755)
+def test_networks_are_fused_and_refused_for_another_corpus(cadnode, corpus, trainer, small_phantom, tmp_path):
     train(cadnode, corpus, tmp_path, "--python", trainer)
     model = tmp_path / "lung-network.safetensors"
     assert nodules_found(cadnode, small_phantom, model, tmp_path / "out") == ("network", [True] * 3)
@@ -79,8 +88,18 @@ def test_networks_are_fused_and_refused_for_another_corpus(cadnode, corpus, smal
     assert "trained on other scans, nodules or folds" in refusal
 
 
-def test_a_python_that_fails_is_named(cadnode, corpus, tmp_path):
+def test_networks_trained_elsewhere_are_used_without_a_python(cadnode, corpus, trainer, tmp_path):
+    train(cadnode, corpus, tmp_path, "--export-only")
+    assert not list(tmp_path.glob("*.safetensors"))
+    folders = (PROGRAM_PATH.parent / "network-trainer", "--", tmp_path / "examples", tmp_path / "networks")
+    subprocess.run([trainer, *folders], check=True)
+    train(cadnode, corpus, tmp_path)
+    assert (tmp_path / "lung-network.safetensors").is_file()
+
+
+def test_a_python_that_fails_is_named_before_any_scan_is_exported(cadnode, corpus, tmp_path):
     assert "false, which needs PyTorch" in train(cadnode, corpus, tmp_path, "--python", "false", status=2).stderr
+    assert not (tmp_path / "examples").exists()
 
 
 def test_too_few_patients_for_the_folds_are_refused(cadnode, corpus, tmp_path):
