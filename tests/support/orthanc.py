@@ -3,7 +3,10 @@
 import contextlib
 import http.client
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from support.ports import LOOPBACK, free_port
 from support.program import PROJECT
@@ -18,17 +21,17 @@ class Orthanc:
     http_port: int
     ae_title = "PACS"
 
-    def fetch(self, path):
+    def fetch(self, path: str) -> bytes:
         with contextlib.closing(http.client.HTTPConnection(LOOPBACK, self.http_port, timeout=60)) as connection:
             connection.request("GET", path)
             response = connection.getresponse()
             assert response.status == 200, f"Orthanc answered {response.status} to {path}"
             return response.read()
 
-    def get(self, path):
+    def get(self, path: str) -> Any:
         return json.loads(self.fetch(path))
 
-    def download(self, series, folder):
+    def download(self, series: dict[str, Any], folder: Path) -> list[Path]:
         """Saves the instances of a series, as `get` describes it, and returns their paths."""
         paths = [folder / f"{instance}.dcm" for instance in series["Instances"]]
         for path in paths:
@@ -37,7 +40,9 @@ class Orthanc:
 
 
 @contextlib.contextmanager
-def running_orthanc(folder, senders, sender_port=104, durable=False):
+def running_orthanc(
+    folder: Path, senders: Sequence[str], sender_port: int = 104, durable: bool = False
+) -> Iterator[Orthanc]:
     """An empty Orthanc on loopback that lets the AE titles in `senders` store, and nobody query."""
     assert PROGRAM.is_file(), f"{PROGRAM} is missing; run .ci/install test"
     orthanc = Orthanc(free_port(), free_port())
@@ -67,6 +72,6 @@ def running_orthanc(folder, senders, sender_port=104, durable=False):
         },
     }
     (folder / "orthanc.json").write_text(json.dumps(settings))
-    command = ["env", "TCP_NODELAY=1", *confine_to_loopback(folder), PROGRAM, "orthanc.json"]
+    command: list[str | Path] = ["env", "TCP_NODELAY=1", *confine_to_loopback(folder), PROGRAM, "orthanc.json"]
     with serving(command, [orthanc.port, orthanc.http_port], folder, folder / "Orthanc.log"):
         yield orthanc
