@@ -1,0 +1,39 @@
+"""Spools as released versions left them. A folder here never changes; a new format gets a new one."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def restore(node, folder):
+    stored = Path(__file__).parent / folder
+    shutil.unpack_archive(stored / "files.tar.xz", node.spool)
+    with node.database() as database:
+        database.executescript((stored / "cadnode.sql").read_text())
+
+
+def numbers(report, meaning):
+    return [
+        float(item.MeasuredValueSequence[0].NumericValue)
+        for element in report.iterall()
+        if element.keyword == "ContentSequence"
+        for item in element.value
+        if item.ValueType == "NUM" and item.ConceptNameCodeSequence[0].CodeMeaning.lower() == meaning
+    ]
+
+
+def test_the_work_in_a_spool_and_a_findings_document_of_format_1_is_carried_on(node, pacs):
+    """Study A1 is deleted, A2 is undelivered, A3 has findings and no results yet, and A4 is being received."""
+    restore(node, "format-1")
+    status = node.start(keep_days=36500).settle()
+    assert [series["instances"] > 0 for series in status] == [False, True, True, True]
+    assert [delivery["state"] for delivery in node.deliveries()] == ["delivered"] * 4
+    assert "2.25.1\n" in node.run("status", "A1").stdout
+
+    reports = {report.AccessionNumber: report for report in pacs.reports}
+    assert (len(pacs.reports), sorted(reports)) == (3, ["A2", "A3", "A4"])
+    assert reports["A2"].SOPInstanceUID == "2.25.57209830269707410720807009471886546944"
+    (job,) = status[2]["jobs"]
+    assert job["findings_uid"] == "2.25.166337772644680858810387310390081463474", "it is not analysed again"
+    assert sorted(numbers(reports["A3"], "volume")) == pytest.approx([285, 586, 1449], abs=1)
