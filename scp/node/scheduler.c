@@ -68,6 +68,7 @@ static Decision *decision_load(Transaction *tx, int64_t study, const char *analy
         const json_t *row = json_array_get(rows, i);
         decision->series[i] = (StudySeries){.series_uid = row_text(row, "uid"),
                                             .instances = load_instances(tx, row),
+                                            .arrival = row_int(row, "revision"),
                                             .wrong_content = has_status(row, STATUS_SKIPPED),
                                             .failed = has_status(row, STATUS_FAILED)};
     }

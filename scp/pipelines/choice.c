@@ -8,6 +8,7 @@ static const double LEAST_SHARE_UNNAMED = 0.7; // Of the region's length, for a 
 
 // In the order in which they count. The lower score wins.
 typedef enum {
+    BY_PATIENT,
     BY_SOUNDNESS,
     BY_PROJECTION,
     BY_COVERAGE,
@@ -23,6 +24,7 @@ typedef enum {
 
 // Each completes "series 4 was chosen, as ".
 static const char *const ADVANTAGES[CRITERIA + 1] = {
+    [BY_PATIENT] = "it came later, with another patient ID",
     [BY_SOUNDNESS] = "this one is not a regular volume of Hounsfield units",
     [BY_PROJECTION] = "this one is described as a projection",
     [BY_COVERAGE] = "it covers more of the region to be searched",
@@ -97,9 +99,20 @@ static void score_coverage(const Region *region, Contender *list, size_t count)
         list[i].scores[BY_COVERAGE] = fmax(enough_mm - region_held_mm(&list[i], list, count), 0);
 }
 
+// A scanner that corrects the patient may give each series a new UID. The result must follow.
+static void score_patient(const StudySeries *series, Contender *list, size_t count)
+{
+    const Contender *last = list;
+    for (size_t i = 1; i < count; i++)
+        if (series[list[i].index].arrival > series[last->index].arrival)
+            last = &list[i];
+    for (size_t i = 0; i < count; i++)
+        list[i].scores[BY_PATIENT] = g_strcmp0(list[i].instance->patient_id, last->instance->patient_id) != 0;
+}
+
 static Criterion first_difference(const Contender *a, const Contender *b)
 {
-    Criterion criterion = BY_SOUNDNESS;
+    Criterion criterion = BY_PATIENT;
     while (criterion < CRITERIA && a->scores[criterion] == b->scores[criterion])
         criterion++;
     return criterion;
@@ -143,6 +156,7 @@ int study_choose(const char *analysis_name, const StudySeries *series, size_t co
     }
     if (contenders == 0)
         return -1;
+    score_patient(series, list, contenders);
     score_coverage(&analysis->region, list, contenders);
     qsort(list, contenders, sizeof *list, compare_contenders);
     for (size_t i = 1; i < contenders; i++)

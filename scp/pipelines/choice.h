@@ -6,6 +6,7 @@
 typedef struct {
     const char *series_uid;
     GPtrArray *instances; // Of Instance.
+    int64_t arrival;      // Larger for a series that came later. It counts only where patient IDs differ.
     // What an analysis of these very instances has shown already.
     bool wrong_content; // It was skipped: a head, say, whose headers fit a chest.
     bool failed;

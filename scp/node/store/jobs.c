@@ -63,9 +63,12 @@ static Findings *load_findings(Transaction *tx, int64_t job)
 Claim *jobs_claim(Transaction *tx, const Spool *spool, const JobSettings *settings, double *rest_seconds)
 {
     const double now = spool_now();
+    // While more of its study is coming, a job would give a result only to have it replaced.
     const json_t *job = db_row(tx,
                                "SELECT j.*, s.uid FROM jobs j JOIN series s ON s.id = series"
-                               " WHERE state != 'done' AND state = 'queued' ORDER BY max(not_before, ?), j.id LIMIT 1",
+                               " WHERE state != 'done' AND state = 'queued'"
+                               " AND (status IS NOT NULL OR (SELECT state FROM studies WHERE id = j.study) = 'settled')"
+                               " ORDER BY max(not_before, ?), j.id LIMIT 1",
                                db_real(now));
     if (job)
         *rest_seconds = fmin(*rest_seconds, row_real(job, "not_before") - now);
@@ -127,6 +130,18 @@ static const json_t *find_replaced(Transaction *tx, const Claim *claim, const Fi
                   db_int(claim->id), db_int(findings->status == STATUS_ANALYSED));
 }
 
+// A study says "not analysed" once, however many series fail. A series that has a result must still take it back.
+static bool is_news(Transaction *tx, const Claim *claim, const Findings *findings)
+{
+    if (findings->status != STATUS_FAILED)
+        return findings->status == STATUS_ANALYSED || claim->skip_reason;
+    const json_t *standing = db_row(tx,
+                                    "SELECT max(e.series = j.series) AS own, max(e.status = 'failed') AS failed"
+                                    " FROM jobs j JOIN standing_jobs e USING (study, analysis) WHERE j.id = ?",
+                                    db_int(claim->id));
+    return row_int(standing, "own") || !row_int(standing, "failed");
+}
+
 bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const char *fingerprint)
 {
     if (repeats_refusal(tx, claim, findings, fingerprint)) {
@@ -134,7 +149,7 @@ bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const 
         return false;
     }
     const DbValue id = db_int(claim->id);
-    const bool published = findings->status != STATUS_SKIPPED || claim->skip_reason;
+    const bool published = is_news(tx, claim, findings);
     db_run(tx, "UPDATE jobs SET replaces = NULL WHERE id = ?", id);
     const json_t *replaced = published ? find_replaced(tx, claim, findings) : NULL;
     g_free(findings->replaces_uid);

@@ -1,6 +1,8 @@
 """When a study is analysed, which series is, and how often."""
 
 import copy
+import os
+import signal
 import time
 
 import pytest
@@ -140,6 +142,34 @@ def test_corrected_patient_data_gives_a_replacing_result(node, pacs, chest):
     assert pacs.reports[1].PatientName == "Right^Name"
 
 
+@pytest.mark.parametrize("series_uid", ["2.25.1", "2.25.2"], ids=["same series", "new series"])
+@pytest.mark.slow
+def test_a_correction_under_new_uids_gives_a_replacing_result(node, pacs, least_phantom, series_uid):
+    node.start()
+    for version, (patient, series) in enumerate([("WRONG", "2.25.1"), ("RIGHT", series_uid)], 1):
+        datasets = read_series(least_phantom, PatientID=patient, SeriesInstanceUID=series)
+        for number, dataset in enumerate(datasets):
+            dataset.SOPInstanceUID = f"2.25.{version}{number:03}"
+        node.send(datasets)
+        node.settle()
+    assert [report.PatientID for report in pacs.reports] == ["WRONG", "RIGHT"]
+    assert_one_replacement(pacs)
+
+
+def test_a_job_that_has_not_begun_waits_for_the_rest_of_its_study(node, pacs, chest):
+    (worker,) = node.start().workers()
+    os.kill(worker, signal.SIGSTOP)
+    node.send(as_new_series(chest[2:3], StudyInstanceUID="2.25.1"))
+    node.send(chest[:1])
+    node.wait_for(lambda: states(node.status()) == ["analysing", "queued"])
+    association = node.connect_for(chest)
+    association.send_c_store(chest[1])
+    os.kill(worker, signal.SIGCONT)
+    node.wait_for(lambda: pacs.reports)
+    association.release()
+    assert [len(series["jobs"]) for series in node.settle()] == [1, 1]
+
+
 @pytest.mark.slow
 def test_one_corrected_pixel_gives_a_replacing_result_and_leaves_the_old_file(node, pacs, chest):
     node.start().send(chest)
@@ -177,6 +207,14 @@ def test_the_next_series_is_tried_when_the_best_fails(node, pacs, chest, thick):
     assert states(status)[1] == "analysed"
     assert states(status)[0] == "failed"
     assert_one_replacement(pacs)
+
+
+def test_a_study_whose_series_all_fail_says_so_once(node, pacs, least_phantom):
+    node.start().send(
+        [each for _ in range(3) for each in as_new_series(read_series(least_phantom), RescaleType="Z_EFF")]
+    )
+    assert states(node.settle()) == ["failed"] * 3
+    assert len(pacs.reports) == 1
 
 
 @pytest.mark.slow
