@@ -9,6 +9,7 @@
 #include "scp/node/worker/channel.h"
 #include "scp/node/worker/fingerprint.h"
 #include "scp/pipelines/job.h"
+#include "scp/results/pictures/canvas.h"
 
 typedef struct {
     Engine *engines[BACKEND_CUDA + 1]; // By the choice that opened them.
@@ -125,6 +126,15 @@ static bool serve_request(Service *service, Channel *channel)
     return answer && channel_send(channel, answer, &node_has_gone);
 }
 
+// So that the first result does not wait for them.
+static void load_fonts(void)
+{
+    enum { SIZE = 32 };
+    AUTO(Canvas) canvas = canvas_create(SIZE, SIZE);
+    for (int bold = 0; bold < 2; bold++)
+        canvas_text(canvas, (Box){0, 0, SIZE, SIZE}, (Pen){.size = SIZE, .bold = bold}, "0");
+}
+
 bool service_run(Error *error)
 {
     AUTO(Channel) channel = channel_open(STDIN_FILENO, 0, NULL, error);
@@ -137,6 +147,7 @@ bool service_run(Error *error)
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
 
+    load_fonts();
     Service service = {0};
     while (serve_request(&service, channel)) {
     }
