@@ -1,17 +1,6 @@
 #include "scp/node/status.h"
-#include "scp/base/log.h"
 #include "scp/cli/command.h"
 #include "scp/node/store/db.h"
-
-G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    AUTO_FREE char *printable = log_printable(line);
-    puts(printable);
-}
 
 static const char *text_or(const json_t *row, const char *column, const char *otherwise)
 {
@@ -21,23 +10,25 @@ static const char *text_or(const json_t *row, const char *column, const char *ot
 
 static void print_job(const json_t *job)
 {
-    print_line("%14s%s: %s%s", "", row_text(job, "analysis"), text_or(job, "headline", row_text(job, "state")),
-               row_text(job, "replaced_by_uid") ? " (replaced)" : "");
+    command_print(stdout, "%14s%s: %s%s", "", row_text(job, "analysis"),
+                  text_or(job, "headline", row_text(job, "state")),
+                  row_text(job, "replaced_by_uid") ? " (replaced)" : "");
     if (row_text(job, "error"))
-        print_line("%16sfailed tries: %d; the last: %s", "", (int)row_int(job, "tries"), row_text(job, "error"));
+        command_print(stdout, "%16sfailed tries: %d; the last: %s", "", (int)row_int(job, "tries"),
+                      row_text(job, "error"));
     foreach (delivery, json_object_get(job, "deliveries"))
-        print_line("%16sto %s: %s%s%s", "", row_text(delivery, "destination"), row_text(delivery, "state"),
-                   row_text(delivery, "error") ? "; " : "", text_or(delivery, "error", ""));
+        command_print(stdout, "%16sto %s: %s%s%s", "", row_text(delivery, "destination"), row_text(delivery, "state"),
+                      row_text(delivery, "error") ? "; " : "", text_or(delivery, "error", ""));
 }
 
 static void print_series(const json_t *series)
 {
     json_t *jobs = json_object_get(series, "jobs");
-    print_line("  %-12s%s \"%s\" %s, %d kept", row_text(series, "state"), text_or(series, "modality", "?"),
-               text_or(series, "description", ""), row_text(series, "series_instance_uid"),
-               (int)row_int(series, "instances"));
+    command_print(stdout, "  %-12s%s \"%s\" %s, %d kept", row_text(series, "state"), text_or(series, "modality", "?"),
+                  text_or(series, "description", ""), row_text(series, "series_instance_uid"),
+                  (int)row_int(series, "instances"));
     if (row_text(series, "reason") && json_array_size(jobs) == 0)
-        print_line("%14sbecause %s", "", row_text(series, "reason"));
+        command_print(stdout, "%14sbecause %s", "", row_text(series, "reason"));
     foreach (job, jobs)
         print_job(job);
 }
@@ -50,9 +41,9 @@ static void print_status(const json_t *status)
         if (row_int(series, "study") != study) {
             study = row_int(series, "study");
             putchar('\n');
-            print_line("study %" G_GINT64_FORMAT "  %s  accession %s  patient %s  %s", study,
-                       row_text(series, "received"), text_or(series, "accession_number", "-"),
-                       text_or(series, "patient_id", "-"), row_text(series, "study_instance_uid"));
+            command_print(stdout, "study %" G_GINT64_FORMAT "  %s  accession %s  patient %s  %s", study,
+                          row_text(series, "received"), text_or(series, "accession_number", "-"),
+                          text_or(series, "patient_id", "-"), row_text(series, "study_instance_uid"));
         }
         print_series(series);
     }

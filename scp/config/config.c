@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "scp/config/keys.h"
+#include "scp/dicom/file_limits.h"
 
 enum { AE_TITLE_MOST = 16, PORT_MOST = 65535, DAY_SECONDS = 86400, MEGABYTES_MOST = 1 << 30 };
-
-// What dataset_load takes.
-enum { INSTANCE_MOST_MEGABYTES = 4096 };
 
 // PS3.5 table 6.2-1: at most 16 printable ASCII characters, and no backslash.
 static bool read_ae_title(const config_setting_t *setting, const Key *key, void *field, Error *error)
@@ -106,7 +104,7 @@ static const Key NODE_KEYS[] = {
     KEY("idle_seconds", NodeSettings, idle_seconds, NUMBER(key_read_double, 1, DAY_SECONDS)),
     KEY("retry_seconds", NodeSettings, retry_seconds, NUMBER(key_read_double, 0.05, DAY_SECONDS)),
     KEY("drain_seconds", NodeSettings, drain_seconds, NUMBER(key_read_double, 0, DAY_SECONDS)),
-    KEY("max_instance_mb", NodeSettings, max_instance_bytes, NUMBER(key_read_megabytes, 1, INSTANCE_MOST_MEGABYTES)),
+    KEY("max_instance_mb", NodeSettings, max_instance_bytes, NUMBER(key_read_megabytes, 1, MOST_INSTANCE_MEGABYTES)),
     KEY("max_associations", NodeSettings, max_associations, NUMBER(key_read_int, 1, 256)),
     KEY("keep_days", NodeSettings, keep_days, NUMBER(key_read_double, 0, 36500)),
     KEY("min_free_mb", NodeSettings, min_free_bytes, NUMBER(key_read_megabytes, 0, MEGABYTES_MOST)),
@@ -157,7 +155,7 @@ static Config *config_defaults(void)
                  .retry_seconds = 1,
                  .drain_seconds = 8,
                  .keep_days = 7,
-                 .max_instance_bytes = (size_t)INSTANCE_MOST_MEGABYTES << 20,
+                 .max_instance_bytes = (size_t)MOST_INSTANCE_MEGABYTES << 20,
                  .min_free_bytes = (size_t)1024 << 20},
         .sources = g_ptr_array_new_with_free_func(peer_free),
         .viewers = g_ptr_array_new_with_free_func(peer_free),

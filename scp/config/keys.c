@@ -180,7 +180,10 @@ static bool fail_syntax(const char *path, const char *text, const config_t *file
         return FAIL(error, ERROR_USAGE, "%s:%d: %s", config_error_file(file), line, config_error_text(file));
     AUTO(Strings) lines = g_strsplit(text, "\n", -1);
     const char *quote = line >= 1 && line <= (int)g_strv_length(lines) ? g_strstrip(lines[line - 1]) : "";
-    return FAIL(error, ERROR_USAGE, "%s:%d: %s: %.200s", path, line, config_error_text(file),
+    // Text from a web page or a word processor looks right, and is not.
+    const bool pasted = strstr(quote, "\u00A0") || strstr(quote, "\u201C") || strstr(quote, "\u201D");
+    return FAIL(error, ERROR_USAGE, "%s:%d: %s: %.200s", path, line,
+                pasted ? "type the no-break spaces or curly quotes of this line anew" : config_error_text(file),
                 *quote ? quote : "a bracket or a quote may still be open");
 }
 

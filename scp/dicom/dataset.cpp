@@ -80,8 +80,9 @@ char *dataset_display_text(const Dataset *dataset, Tag tag)
         return STEAL(text);
     AUTO_FREE char *converted = convert_to_utf8(dataset, tag, text);
     char *valid = g_utf8_make_valid(converted ? converted : text, -1);
-    std::replace_if(
-        valid, valid + strlen(valid), [](char c) { return g_ascii_iscntrl(c); }, ' ');
+    for (char *at = valid; *at; at = g_utf8_next_char(at))
+        if (g_unichar_iscntrl(g_utf8_get_char(at)))
+            std::fill(at, g_utf8_next_char(at), ' ');
     return valid;
 }
 

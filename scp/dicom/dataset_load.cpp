@@ -139,9 +139,9 @@ Dataset *dataset_load(const char *path, Error *error)
     };
     if (access(path, R_OK) != 0 || stat(path, &status) != 0)
         error_set(error, ERROR_SYSTEM, "cannot read %s: %s", path, g_strerror(errno));
-    else if (status.st_size > MOST_INSTANCE_BYTES)
+    else if (status.st_size > off_t{MOST_INSTANCE_MEGABYTES} << 20)
         error_set(error, ERROR_INPUT, "%s is refused: it is larger than the limit of %d GiB", path,
-                  static_cast<int>(MOST_INSTANCE_BYTES >> 30));
+                  MOST_INSTANCE_MEGABYTES >> 10);
     else
         return guarded(error, [&] { return parse(path, error); });
     return nullptr;

@@ -1,11 +1,8 @@
 // What one DICOM file may hold. docs/input.md states these limits.
 #pragma once
 
-#include <stdint.h>
-
-static const int64_t MOST_INSTANCE_BYTES = INT64_C(4) << 30;
-
 enum {
+    MOST_INSTANCE_MEGABYTES = 4096,
     MOST_INFLATED_BYTES = 1 << 30,
     MOST_NESTING = 64,
     MOST_TAGS = 2000000, // Attributes, items and their delimiters.

@@ -130,6 +130,7 @@ TEST(a_mistake_is_named_by_file_line_and_key)
         {"node = { spool = \"\xE4\"; };", "node.spool: the path is not UTF-8"},
         {"node = 5;", "node: must be a group"},
         {NODE "analysis = { backend = cpu; };", ".conf:2: syntax error: analysis = { backend = cpu; };"},
+        {NODE "analysis =\u00A0{};", ".conf:2: type the no-break spaces or curly quotes of this line anew"},
         {NODE "analysis = { backend = \"gpu\"; };", ".conf:2: analysis.backend: "},
         {NODE "sources = { ae_title = \"A\"; };", "sources: must be a list"},
         {NODE "sources = ({ ae_title = \"A\"; });", "sources[1]: the key \"host\" is missing"},

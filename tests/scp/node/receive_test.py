@@ -121,10 +121,10 @@ def test_a_malformed_object_is_refused_and_the_rest_is_unharmed(node, chest, tmp
 def test_a_uid_never_becomes_a_path_nor_a_description_a_terminal_command(node, scout, monkeypatch):
     monkeypatch.setattr(pydicom.config.settings, "reading_validation_mode", pydicom.config.IGNORE)
     scout[0].add(pydicom.DataElement("StudyInstanceUID", "UI", "../../up", validation_mode=pydicom.config.IGNORE))
-    scout[0].SeriesDescription = "one\x1b[2J"
+    scout[0].update({"SpecificCharacterSet": "ISO_IR 192", "SeriesDescription": "one\x1b[2J\x9b2J"})
     node.start(quiet_seconds=HOUR).send(scout)
     assert len(node.files("images")) == 1
-    assert re.search(r"one[^\x1b]\[2J", node.run("status").stdout)
+    assert re.search(r"one \[2J +2J", node.run("status").stdout)
 
 
 def test_an_abort_inside_a_slice_keeps_what_was_acknowledged(node, chest):
