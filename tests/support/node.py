@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import signal
 import sqlite3
@@ -168,7 +169,9 @@ class Node:
         return contextlib.closing(sqlite3.connect(self.spool / "cadnode.db", isolation_level=None))
 
     def files(self, folder):
-        return sorted(path for path in (self.spool / folder).rglob("*") if path.is_file())
+        """Unlike rglob, os.walk lets the node delete a folder meanwhile."""
+        paths = (Path(parent, name) for parent, _, names in os.walk(self.spool / folder) for name in names)
+        return sorted(filter(Path.is_file, paths))
 
     def audit(self, event):
         lines = [json.loads(line) for path in self.files("audit") for line in path.read_text().splitlines()]
