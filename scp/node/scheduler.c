@@ -56,7 +56,10 @@ static Decision *decision_load(Transaction *tx, int64_t study, const char *analy
     const json_t *rows =
         db_run(tx,
                "SELECT s.id, s.uid, s.revision, j.status, j.reason,"
-               "  EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id) AS replaced"
+               "  EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id) AS replaced,"
+               // When it first came with its present patient ID: a copy that is forwarded later undoes no correction.
+               "  (SELECT min(id) FROM instances WHERE series = s.id AND json_extract(header, '$.patient_id') ="
+               "   (SELECT json_extract(header, '$.patient_id') FROM instances WHERE id = s.revision)) AS arrival"
                " FROM series s LEFT JOIN jobs j ON j.revision = s.revision AND NOT j.rerun AND j.id ="
                "  (SELECT max(id) FROM jobs WHERE series = s.id AND analysis = ? AND skip_reason IS NULL)"
                " WHERE s.study = ? AND EXISTS (SELECT 1 FROM instances WHERE series = s.id) ORDER BY s.uid",
@@ -68,7 +71,7 @@ static Decision *decision_load(Transaction *tx, int64_t study, const char *analy
         const json_t *row = json_array_get(rows, i);
         decision->series[i] = (StudySeries){.series_uid = row_text(row, "uid"),
                                             .instances = load_instances(tx, row),
-                                            .arrival = row_int(row, "revision"),
+                                            .arrival = row_int(row, "arrival"),
                                             .wrong_content = has_status(row, STATUS_SKIPPED),
                                             .failed = has_status(row, STATUS_FAILED)};
     }

@@ -156,6 +156,16 @@ def test_a_correction_under_new_uids_gives_a_replacing_result(node, pacs, least_
     assert_one_replacement(pacs)
 
 
+@pytest.mark.slow
+def test_a_late_copy_of_the_wrong_series_undoes_no_correction(node, pacs, least_phantom):
+    wrong = read_series(least_phantom, PatientID="WRONG")
+    node.start(quiet_seconds=3600).send(wrong + as_new_series(read_series(least_phantom), PatientID="RIGHT"))
+    node.send(changed(wrong, ImageComments="from the archive"))
+    node.reload(quiet_seconds=0)
+    node.settle()
+    assert [report.PatientID for report in pacs.reports] == ["RIGHT"]
+
+
 def test_a_job_that_has_not_begun_waits_for_the_rest_of_its_study(node, pacs, chest):
     (worker,) = node.start().workers()
     os.kill(worker, signal.SIGSTOP)
