@@ -45,6 +45,7 @@ typedef enum { LUNGS_CUT_ABOVE = 1, LUNGS_CUT_BELOW = 2, LUNGS_CUT_AT_SIDE = 4 }
 typedef struct {
     bool lungs_found; // If not, nothing was searched.
     double lungs_ml;
+    double lung_balance;              // The lesser lung's air over the greater's: 0 with one lung, and 1 in a crop.
     Vec3 lungs_low_mm, lungs_high_mm; // The box that holds the lungs.
     unsigned cuts;                    // LungCut flags.
     double threshold;                 // The probability from which a mark was reported.

@@ -58,8 +58,11 @@ static bool is_surrounded(const Sides *sides, Int3 at)
     const int off_midline = abs(at.x - sides->midline), inwards = at.x > sides->midline ? -1 : 1;
     const Int3 medial = {inwards, 0, 0}, lateral = {-inwards, 0, 0}, back = {0, 1, 0}, front = {0, -1, 0},
                up = {0, 0, 1}, down = {0, 0, -1};
-    if (off_midline <= MEDIASTINUM_VOXELS
-        || !meets_lung(mask, at, medial, off_midline < FAR_VOXELS ? off_midline : FAR_VOXELS))
+    if (off_midline <= MEDIASTINUM_VOXELS)
+        return false;
+    // With one lung in view the midline may be anywhere, so there must be lung on both sides.
+    if (!meets_lung(mask, at, medial, off_midline < FAR_VOXELS ? off_midline : FAR_VOXELS)
+        || (!sides->paired && !meets_lung(mask, at, lateral, FAR_VOXELS)))
         return false;
     if (meets_lung(mask, at, down, FAR_VOXELS))
         return meets_lung(mask, at, up, FAR_VOXELS)

@@ -11,5 +11,5 @@ typedef struct {
 } Masses;
 
 // Solid tissue over 2 cm across with lung around it, in the lung or on its outer wall. A mass that merges broadly with
-// the mediastinum or the diaphragm looks like them, and is not found.
+// the hilum, the mediastinum or the diaphragm looks like them, and is not found.
 bool masses_find(const Sides *sides, Masses *masses, Error *error);

@@ -137,5 +137,6 @@ LungFindings *search_report(const Search *search, const Volume *scan, double thr
     Sides sides;
     const bool complete =
         sides_find(lungs, &sides, error) && add_masses(&sides, findings, error) && name_sides(&sides, findings, error);
+    findings->lung_balance = sides.balance;
     return complete ? STEAL(findings) : NULL;
 }

@@ -23,7 +23,7 @@ static const PartRule BODY = {.from = MASK_TISSUE, .to = MASK_BODY, .erosion = 1
 // Eroding breaks the links between lung and bowel. The table's foam is not walled in. A lung is, at least in part, even
 // where the field of view cuts the ribs.
 static const PartRule CAVITIES = {
-    .from = MASK_THIN, .to = MASK_CAVITY, .erosion = 2, .flag = MASK_WALLED, .flagged_share = 0.3};
+    .from = MASK_THIN, .to = MASK_CAVITY, .erosion = 2, .flag = MASK_WALLED, .flagged_share = 0.2};
 
 // There is one part for both lungs, one for each, or more where disease divides them. Bowel, sinuses and the trachea
 // hold pure gas.

@@ -48,9 +48,17 @@ static int find_valley(const int *profile, int width)
     return first < 0 ? -1 : (first + last) / 2;
 }
 
+static double balance_at(const int *profile, int width, int midline)
+{
+    double halves[2] = {0};
+    for (int x = 0; x < width; x++)
+        halves[x > midline] += profile[x];
+    return fmin(halves[0], halves[1]) / fmax(halves[0], halves[1]);
+}
+
 bool sides_find(const Lungs *lungs, Sides *sides, Error *error)
 {
-    *sides = (Sides){.lungs = lungs};
+    *sides = (Sides){.lungs = lungs, .balance = lungs->crop};
     const Int3 size = volume_size(lungs->host_mask);
     AUTO_FREE int *lung = allocate(size.x, sizeof *lung, error);
     AUTO_FREE int *body = allocate(size.x, sizeof *body, error);
@@ -68,7 +76,9 @@ bool sides_find(const Lungs *lungs, Sides *sides, Error *error)
         }
     sides->midline = find_valley(lung, size.x);
     sides->paired = sides->midline >= 0;
-    if (!sides->paired)
+    if (sides->paired)
+        sides->balance = balance_at(lung, size.x, sides->midline);
+    else
         sides->midline = (int)mean_column(body, size.x);
     const double off_centre_mm = (mean_column(lung, size.x) - mean_column(body, size.x)) * LUNG_MASK_VOXEL_MM;
     if (fabs(off_centre_mm) >= LONE_LUNG_OFF_CENTRE_MM)

@@ -7,6 +7,7 @@ typedef struct {
     const Lungs *lungs;
     bool paired;    // Both lungs are in view.
     int midline;    // The mask's column between them, or else that of the body's centre.
+    double balance; // As LungFindings has it.
     Side lone_side; // If not: that of the one lung, or SIDE_UNKNOWN where the field of view gives no clue.
 } Sides;
 

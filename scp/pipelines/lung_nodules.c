@@ -17,6 +17,11 @@ static const struct {
     {LUNGS_CUT_AT_SIDE, "The lungs are cut off at the side: what lies outside the field of view was not searched."},
 };
 
+// The left lung usually holds 85% of the right one's air.
+static const double BALANCE_LEAST = 0.5;
+static const char ONE_LUNG[] = "Only one lung was searched: the other is removed, airless or out of view.";
+static const char UNEVEN_LUNGS[] = "One lung holds under half the air of the other: any airless part was not searched.";
+
 static void *load_model(const EngineSettings *settings, Error *error)
 {
     return lung_model_load(settings->lung_model, error);
@@ -43,6 +48,8 @@ static bool find_nodules(const AnalysisInput *input, Findings *findings, Steps *
     for (size_t i = 0; i < COUNT_OF(CUTS); i++)
         if (lung->cuts & CUTS[i].cut)
             g_ptr_array_add(findings->limits, g_strdup(CUTS[i].limit));
+    if (lung->lung_balance < BALANCE_LEAST)
+        g_ptr_array_add(findings->limits, g_strdup(lung->lung_balance > 0 ? UNEVEN_LUNGS : ONE_LUNG));
     findings->lung = STEAL(lung);
     return true;
 }

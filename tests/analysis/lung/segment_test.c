@@ -32,6 +32,14 @@ static Side side_at(const Lungs *lungs, Vec3 position_mm)
     return side;
 }
 
+static double balance_of(const Lungs *lungs)
+{
+    Error error = {0};
+    Sides sides = {0};
+    assert_ok(sides_find(lungs, &sides, &error), error);
+    return sides.balance;
+}
+
 static double whole_ml(const Backend *backend)
 {
     AUTO(Volume) chest = test_chest();
@@ -45,6 +53,7 @@ TEST(whole_lungs_hold_every_nodule_on_its_side)
     AUTO(Volume) chest = test_chest();
     AUTO(Lungs) lungs = segmented(cpu, chest);
     assert_true(lungs->found);
+    assert_near(balance_of(lungs), 0.8, 0.15);
     assert_int_equal(lungs->cuts, 0);
     const PhantomOptions options = test_chest_options();
     for (size_t i = 0; i < options.nodule_count; i++) {
@@ -91,6 +100,7 @@ TEST(a_lone_lung_is_found_with_its_side)
     AUTO(Volume) chest = changed_chest(fill_the_left_chest);
     AUTO(Lungs) lungs = segmented(cpu, chest);
     assert_near(lungs->volume_ml / whole_ml(cpu), 0.55, 0.1);
+    assert_near(balance_of(lungs), 0, 0);
     assert_int_equal(side_at(lungs, test_chest_options().nodules[0].centre_mm), SIDE_RIGHT);
 }
 
