@@ -55,7 +55,8 @@ static Scratch scratch_divide(float *memory, Int3 size)
 
 SHARED_INLINE void find_neighbours(const float *first, ptrdiff_t stride, int at, int size, int reach, Neighbours *lines)
 {
-    for (int t = 0; t <= reach; t++) {
+    lines->before[0] = first + stride * at;
+    for (int t = 1; t <= reach; t++) {
         lines->before[t] = first + stride * clamp_index(at - t, size);
         lines->after[t] = first + stride * clamp_index(at + t, size);
     }
