@@ -183,10 +183,9 @@ def test_a_gap_inside_the_lungs_fails_with_its_place_and_size(images, outcome):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("part", "status"), [("HEAD", "skipped"), ("CHEST", "analysed")])
-def test_air_that_runs_through_a_head_is_no_lung(images, outcome, part, status):
-    slab = tag(images[26:46], BodyPartExamined=part, SeriesDescription=None, StudyDescription=None, ProtocolName=None)
-    assert outcome(slab, status=None)["status"] == status
+def test_lungs_are_analysed_whatever_body_part_the_headers_name(images, outcome):
+    slab = tag(images[26:46], BodyPartExamined="HEAD", SeriesDescription=None, StudyDescription=None, ProtocolName=None)
+    assert outcome(slab)["status"] == "analysed"
 
 
 @pytest.mark.slow
