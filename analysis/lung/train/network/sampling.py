@@ -11,7 +11,7 @@ GRAFTED_SHARE = 0.25
 
 LARGE_FROM_MM = 15.0
 
-# An unlabelled scan has nodules and tumours. Candidates from this size on, or this strong as well, may be those.
+# An unlabelled scan has nodules and tumours. A candidate from this size on may be one, and a strong one is bulky.
 BULKY_FROM_MM, BULKY_FROM_HU, BULKY_CLEARANCE_MM = 13.0, 20.0, 25.0
 
 
