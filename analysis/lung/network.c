@@ -12,15 +12,20 @@ static const float LARGE_FROM_MM = 19;
 // A judge's verdict is its mean over these mirrorings.
 static const int MIRRORS[] = {0, 3, 5, 6};
 
+static void free_layers(Tower *tower)
+{
+    for (int layer = 0; layer < tower->count; layer++) {
+        free(tower->layers[layer].weights);
+        free(tower->layers[layer].bias);
+    }
+}
+
 void networks_destroy(Networks *networks)
 {
-    for (int i = 0; networks && i < NETWORK_ROLES * (TILE_LEVELS + 1); i++) {
-        Network *network = &networks->by_role[i % NETWORK_ROLES];
-        Tower *tower = i / NETWORK_ROLES < TILE_LEVELS ? &network->towers[i / NETWORK_ROLES] : &network->head;
-        for (int layer = 0; layer < tower->count; layer++) {
-            free(tower->layers[layer].weights);
-            free(tower->layers[layer].bias);
-        }
+    for (NetworkRole role = 0; networks && role < NETWORK_ROLES; role++) {
+        for (int level = 0; level < TILE_LEVELS; level++)
+            free_layers(&networks->by_role[role].towers[level]);
+        free_layers(&networks->by_role[role].head);
     }
     free(networks);
 }

@@ -30,11 +30,6 @@ static const char *const DECODABLE[] = {
     NULL,
 };
 
-const char *const *syntaxes_decodable(void)
-{
-    return DECODABLE;
-}
-
 bool syntax_is_decodable(const char *uid)
 {
     return g_strv_contains(DECODABLE, uid);

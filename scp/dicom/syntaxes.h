@@ -3,10 +3,7 @@
 
 #include <stdbool.h>
 
-// Their UIDs, NULL-terminated. The lossless come first, so that a sender who takes the first match loses nothing.
 // DCMTK before 3.6.9 reads the High-Throughput JPEG 2000 ones from files but cannot receive them.
-const char *const *syntaxes_decodable(void);
-
 bool syntax_is_decodable(const char *uid);
 
 // Whether the syntax allows pixels that differ from the scanner's, and whether it can hold no others.

@@ -1,7 +1,7 @@
 #include "scp/pipelines/job.h"
 
 #include "scp/files/volume_file.h"
-#include "scp/pipelines/hints.h"
+#include "scp/pipelines/analysis.h"
 
 enum { MANIFEST_VERSION = 1 };
 

@@ -4,8 +4,6 @@
 #include "analysis/lung/classify.h"
 #include "analysis/lung/train/calibrate.h"
 
-enum { NO_FOLD = -1 };
-
 static size_t count_examples(const TrainingSet *set)
 {
     size_t count = 0;

@@ -6,7 +6,7 @@
 static const double COSTS[] = {1e-4, 1e-3, 1e-2, 1e-1, 1, 10};
 
 // Of each class. More changes 131 weights little, and costs 2 KiB each.
-enum { SAMPLES_MOST = 20000, NO_FOLD = -1 };
+enum { SAMPLES_MOST = 20000 };
 
 typedef struct {
     VoxelClassifier classifier;

@@ -10,6 +10,9 @@ typedef struct {
     int folds;
 } TrainingSet;
 
+// As the fold to hold out: none.
+enum { NO_FOLD = -1 };
+
 typedef struct {
     double cost; // The C that was chosen.
     double auc;  // Of candidates, with their patients held out.
