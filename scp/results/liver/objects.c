@@ -1,5 +1,6 @@
 #include "scp/results/liver/objects.h"
 
+#include "analysis/core/parallel.h"
 #include "scp/dicom/uid.h"
 #include "scp/results/report/document.h"
 #include "scp/results/segmentation/segmentation.h"
@@ -17,23 +18,56 @@ static char *tracking_uid(const Subject *subject)
     return uid_derive(subject->findings->uid, TRACKING_ID);
 }
 
-static bool add_outlines(Dataset *group, const Subject *subject, Error *error)
+typedef struct {
+    const CtSlice *slice;
+    Outline *outline;
+} Outlined;
+
+static void outlined_clear(void *outlined)
 {
-    const CtSeries *series = subject->series;
+    outline_destroy(((Outlined *)outlined)->outline);
+}
+
+static GArray *choose_slices(const CtSeries *series)
+{
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(Outlined));
+    g_array_set_clear_func(chosen, outlined_clear);
     double last_mm = -INFINITY;
     for (guint k = 0; k < series->slices->len; k++) {
-        const CtSlice *slice = &g_array_index(series->slices, CtSlice, k);
-        const double height_mm = vec3_dot(slice->grid.origin_mm, series->normal);
-        if (height_mm - last_mm < OUTLINES_APART_MM)
-            continue;
-        last_mm = height_mm;
-        AUTO(Outline) outline =
-            outline_trace(subject->findings->liver->mask, slice->grid.origin_mm, series->normal, error);
-        if (!outline)
-            return false;
-        for (size_t i = 0; i < outline->count && outline->loops[i].area_mm2 >= OUTLINE_LEAST_MM2; i++) {
-            const Shape shape = shape_of_loop(&outline->loops[i]);
-            content_shape(group, CONTAINS, CODE_IMAGE_REGION, slice, shape.points_mm, shape.count);
+        const Outlined next = {.slice = &g_array_index(series->slices, CtSlice, k)};
+        const double height_mm = vec3_dot(next.slice->grid.origin_mm, series->normal);
+        if (height_mm - last_mm >= OUTLINES_APART_MM) {
+            g_array_append_val(chosen, next);
+            last_mm = height_mm;
+        }
+    }
+    return chosen;
+}
+
+typedef struct {
+    const Subject *subject;
+    GArray *slices; // Of Outlined.
+} Outlining;
+
+static bool outline_slice(const void *context, int index, UNUSED void *scratch, Error *error)
+{
+    const Outlining *job = context;
+    Outlined *one = &g_array_index(job->slices, Outlined, index);
+    one->outline = outline_trace(job->subject->findings->liver->mask, one->slice->grid.origin_mm,
+                                 job->subject->series->normal, error);
+    return one->outline;
+}
+
+static bool add_outlines(Dataset *group, const Subject *subject, Error *error)
+{
+    AUTO(GArray) slices = choose_slices(subject->series);
+    if (!parallel_try((int)slices->len, outline_slice, &(Outlining){subject, slices}, 0, error))
+        return false;
+    for (guint k = 0; k < slices->len; k++) {
+        const Outlined *one = &g_array_index(slices, Outlined, k);
+        for (size_t i = 0; i < one->outline->count && one->outline->loops[i].area_mm2 >= OUTLINE_LEAST_MM2; i++) {
+            const Shape shape = shape_of_loop(&one->outline->loops[i]);
+            content_shape(group, CONTAINS, CODE_IMAGE_REGION, one->slice, shape.points_mm, shape.count);
         }
     }
     return true;

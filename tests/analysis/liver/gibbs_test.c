@@ -1,3 +1,5 @@
+#include <omp.h>
+
 #include "tests/support/backends.h"
 #include "tests/support/check.h"
 #include "tests/support/fields.h"
@@ -54,6 +56,23 @@ TEST(a_seed_gives_its_own_trace_every_time)
     assert_memory_not_equal(one, other, BYTES);
 }
 
+TEST(the_trace_is_the_same_on_any_number_of_threads)
+{
+    enum { COUNT = 40, CHAINS = 4, SWEEPS = 5, BYTES = (SWEEPS + 1) * CHAINS * COUNT * sizeof(int32_t) };
+    AUTO(Backend) cpu = test_cpu();
+    AUTO(GibbsField) field = test_field(COUNT, 3, 0.1, 1);
+    AUTO(Volume) scores = test_scores(COUNT, -8, 1);
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(1);
+    AUTO_FREE int32_t *alone = test_sweeps(cpu, field, scores, (GibbsRun){7, CHAINS, .sweeps = SWEEPS});
+    for (int threads = 2; threads <= 6; threads++) {
+        omp_set_num_threads(threads);
+        AUTO_FREE int32_t *shared = test_sweeps(cpu, field, scores, (GibbsRun){7, CHAINS, .sweeps = SWEEPS});
+        assert_memory_equal(alone, shared, BYTES);
+    }
+    omp_set_num_threads(usual);
+}
+
 TEST(neighbours_never_share_a_colour)
 {
     AUTO(GibbsField) field = test_field(101, 9, 1, 1);
@@ -74,6 +93,7 @@ int main(void)
         cmocka_unit_test(the_ceiling_lies_above_the_noise_of_every_rank),
         cmocka_unit_test(a_point_alone_follows_its_prior_over_the_whole_lattice),
         cmocka_unit_test(a_seed_gives_its_own_trace_every_time),
+        cmocka_unit_test(the_trace_is_the_same_on_any_number_of_threads),
         cmocka_unit_test(neighbours_never_share_a_colour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
