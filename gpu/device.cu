@@ -134,6 +134,7 @@ bool start(Device *device, int index, Error *error)
         || !cuda_ok(cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &keep_bytes), "starting",
                     error))
         return false;
+    device->shared_bytes = properties.sharedMemPerBlockOptin;
     staging_start(&device->host, device->stream);
     device->staging = &device->host;
     snprintf(device->description, sizeof device->description, "%s", properties.name);

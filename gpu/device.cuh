@@ -11,6 +11,7 @@ struct Device : Backend {
     cudaStream_t stream;
     cudaMemPool_t pool;
     Staging host;
+    size_t shared_bytes; // The most that a block may ask for.
     size_t budget_bytes;
     mutable size_t used_bytes;
     mutable std::unordered_map<void *, size_t> sizes;

@@ -90,7 +90,7 @@ def test_the_result_does_not_depend_on_memory_or_threads(reconstruct, monkeypatc
     assert abs(reconstruct(views, geometry, "--memory-mb", 2).hu - whole.hu).max() <= 1
 
 
-@pytest.mark.parametrize("voxel_mm", [0.7, 2.9])
+@pytest.mark.parametrize("voxel_mm", [0.7, 2.9, 6.5], ids=["narrow tile", "wide tile", "no window"])
 def test_cuda_agrees_with_the_cpu(reconstruct, on_gpu, views_folder, voxel_mm):
     geometry = Scanner().geometry(**{**FINE, "voxel_mm": (voxel_mm,) * 3})
     assert abs(on_gpu(views_folder, geometry).hu - reconstruct(views_folder, geometry).hu).max() <= 1
@@ -101,8 +101,9 @@ def test_cuda_agrees_with_the_cpu(reconstruct, on_gpu, views_folder, voxel_mm):
     [("--device-memory-mb", 2), ("--devices", "0,0"), ("--devices", "0,0", "--device-memory-mb", 8, "--memory-mb", 2)],
     ids=["little memory", "listed twice", "both"],
 )
-def test_the_result_does_not_depend_on_how_gpus_share_it(on_gpu, views_folder, options):
-    geometry = Scanner().geometry(**FINE)
+@pytest.mark.parametrize("volume", [FINE, {**FINE, "voxel_mm": (2.9, 2.9, 0.7)}], ids=["narrow tile", "wide tile"])
+def test_the_result_does_not_depend_on_how_gpus_share_it(on_gpu, views_folder, options, volume):
+    geometry = Scanner().geometry(**volume)
     assert abs(on_gpu(views_folder, geometry, *options).hu - on_gpu(views_folder, geometry).hu).max() <= 1
 
 
