@@ -40,6 +40,7 @@ DEFINE_AUTO(Options, options_destroy)
 // What the scans have given so far.
 typedef struct {
     Progress progress;
+    Engine *engine;
     const Analysis *analysis; // The one at work.
     json_t *entries;
     GString *candidates;
@@ -117,6 +118,9 @@ static void watch_findings(void *watcher, const Scan *scan, const Findings *find
     Tally *tally = watcher;
     progress_clear(&tally->progress);
     tally->progress.done++;
+    const Backend *backend = engine_backend(tally->engine);
+    if (json_array_size(tally->entries) == 0)
+        printf("Back end: %s (%s)\n", backend_name(backend), backend_description(backend));
     print_findings(tally->analysis, scan, findings, results);
     tally->of_status[findings->status]++;
     json_array_append_new(tally->entries, findings_entry(findings));
@@ -159,13 +163,8 @@ static bool run_each(Batch batch, const GPtrArray *scans, Tally *tally, Error *e
 static bool run_analyses(const Options *options, const Config *config, const GPtrArray *scans, Tally *tally,
                          Error *error)
 {
-    AUTO(Engine) engine = engine_create(&config->engine, error);
-    if (!engine)
-        return false;
-    printf("Back end: %s (%s)\n", backend_name(engine_backend(engine)), backend_description(engine_backend(engine)));
-    fflush(stdout);
     AUTO(GPtrArray) fed = g_ptr_array_new_with_free_func(g_free);
-    Batch batch = {.engine = engine,
+    Batch batch = {.engine = tally->engine,
                    .policy = {config->rules, &config->job, options->only},
                    .titles = titles_of(options, config),
                    .fed = fed,
@@ -226,6 +225,7 @@ static bool analyse(char **arguments, Error *error)
     AUTO(Config) config = parse(arguments, options, error) ? configure(options, error) : NULL;
     if (!config)
         return false;
+    AUTO(Engine) engine = options->dry_run ? NULL : engine_start(&config->engine);
     AUTO(GPtrArray) strays = g_ptr_array_new_with_free_func(g_free);
     AUTO(GPtrArray) unreadable = g_ptr_array_new_with_free_func(g_free);
     AUTO(GPtrArray) scans = inventory_survey(options->paths, strays, unreadable, error);
@@ -239,9 +239,9 @@ static bool analyse(char **arguments, Error *error)
 
     AUTO(json_t) entries = json_array();
     AUTO(GString) candidates = luna_marks_begin();
-    Tally tally = {.entries = entries, .candidates = candidates};
-    return (scans->len == 0 || run_analyses(options, config, scans, &tally, error))
-           && write_tables(options->out, &tally, error) && judge(options, &tally, unreadable->len, error);
+    Tally tally = {.engine = engine, .entries = entries, .candidates = candidates};
+    return run_analyses(options, config, scans, &tally, error) && write_tables(options->out, &tally, error)
+           && judge(options, &tally, unreadable->len, error);
 }
 
 static ExitStatus run(char **arguments)

@@ -34,6 +34,12 @@ static void keep_freed_memory(void)
     mallopt(M_TRIM_THRESHOLD, UNUSED_BYTES_MOST);
 }
 
+// No command has more than two streams on a GPU, and each queue of CUDA's usual eight takes 10 ms to open and close.
+static void limit_gpu_queues(void)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
+}
+
 int main(int argc, char **argv)
 {
     // Only the character set follows the user's locale: numbers in DICOM, JSON and CSV always have a decimal point.
@@ -51,6 +57,7 @@ int main(int argc, char **argv)
         return EXIT_DONE;
     }
     keep_freed_memory();
+    limit_gpu_queues();
     Error error = {0};
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (strcmp(argv[1], COMMANDS[i]->name) == 0)

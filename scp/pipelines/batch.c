@@ -199,6 +199,14 @@ static Findings *refusal(const Study *study, size_t index, FindingsStatus status
     return findings;
 }
 
+static bool pass_over(Study *study, size_t index, const char *reason, Error *error)
+{
+    if (!engine_await(study->batch->engine, error))
+        return false;
+    study->skipped->pdata[index] = refusal(study, index, STATUS_SKIPPED, reason);
+    return true;
+}
+
 // Leaves what it has shown in the flags of the study's series.
 static bool try_scan(Study *study, size_t index, Error *error)
 {
@@ -206,11 +214,15 @@ static bool try_scan(Study *study, size_t index, Error *error)
     const Scan *scan = study->scans[index];
     AUTO(Job) job = job_for(study, index);
     add_priors(study, job);
+    Steps steps = {.watch = batch->watch_step, .watcher = batch->watcher};
+    steps_begin(&steps, "read", 0);
+    job_read_ahead(job);
+    if (!engine_await(batch->engine, error))
+        return false;
     AUTO_FREE char *folder = scan->instances && analysis_derives(batch->analysis) ? folder_for(study, scan) : NULL;
     if (folder && !prepare_folder(folder, error))
         return false;
     job_set_folder(job, folder);
-    Steps steps = {.watch = batch->watch_step, .watcher = batch->watcher};
     Error fault;
     AUTO(Findings) findings = job_analyse(job, batch->engine, &steps, &fault);
     if (!findings)
@@ -248,8 +260,8 @@ static bool analyse_best(Study *study, size_t first, size_t end, Error *error)
         if (chosen >= 0 && (series[chosen].failed || series[chosen].wrong_content))
             continue;
         for (size_t i = 0; i < count; i++)
-            if (reasons->pdata[i])
-                study->skipped->pdata[first + i] = refusal(study, first + i, STATUS_SKIPPED, reasons->pdata[i]);
+            if (reasons->pdata[i] && !pass_over(study, first + i, reasons->pdata[i], error))
+                return false;
         return true;
     }
 }
@@ -284,9 +296,7 @@ static int best_analysed(const Study *study)
 static bool try_volume_file(Study *study, Error *error)
 {
     AUTO_FREE char *reason = ruling_refusal(&study->series[0].ruling);
-    if (reason)
-        study->skipped->pdata[0] = refusal(study, 0, STATUS_SKIPPED, reason);
-    return reason || try_scan(study, 0, error);
+    return reason ? pass_over(study, 0, reason, error) : try_scan(study, 0, error);
 }
 
 static bool run_study(Study *study, Error *error)

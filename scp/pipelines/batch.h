@@ -5,7 +5,7 @@
 #include "scp/pipelines/inventory.h"
 
 typedef struct {
-    Engine *engine;
+    Engine *engine; // It may still be starting.
     const char *analysis;
     Policy policy;
     Titles titles;      // As the rules are to see them.
@@ -25,5 +25,6 @@ typedef struct {
 // Those of the scans that concern the analysis or are worth a guess, in an array that does not own them.
 GPtrArray *batch_select(const Batch *batch, const GPtrArray *scans);
 
-// A scan that cannot be analysed gets failed findings; the batch fails only if it cannot write.
+// A scan that cannot be analysed gets failed findings; the batch fails only if its engine does not start or it cannot
+// write.
 bool batch_run(const Batch *batch, const GPtrArray *scans, Error *error);

@@ -7,24 +7,50 @@ struct Engine {
     Backend *backend;
     EngineSettings settings;
     GHashTable *models; // By their Analysis.
+    GThread *starter;
+    Error failure; // Of the start.
 };
+
+// What is slow about opening a GPU is done once in a process, so the thread that awaits the engine finds it done.
+static void *start(void *context)
+{
+    Engine *engine = context;
+    const void *first;
+    if (engine_model(engine, analysis_at(0), &first, &engine->failure))
+        backend_close(backend_open(&engine->settings.backend, &engine->failure));
+    return NULL;
+}
+
+Engine *engine_start(const EngineSettings *settings)
+{
+    Engine *engine = g_new0(Engine, 1);
+    engine->settings = (EngineSettings){settings->backend, g_strdup(settings->lung_model)};
+    engine->models = g_hash_table_new(NULL, NULL);
+    engine->starter = g_thread_new("engine", start, engine);
+    return engine;
+}
+
+bool engine_await(Engine *engine, Error *error)
+{
+    g_clear_pointer(&engine->starter, g_thread_join);
+    if (!engine->backend && !engine->failure.kind)
+        engine->backend = backend_open(&engine->settings.backend, &engine->failure);
+    if (!engine->backend)
+        *error = engine->failure;
+    return engine->backend != NULL;
+}
 
 Engine *engine_create(const EngineSettings *settings, Error *error)
 {
-    AUTO(Engine) engine = g_new0(Engine, 1);
-    engine->settings = (EngineSettings){settings->backend, g_strdup(settings->lung_model)};
-    engine->models = g_hash_table_new(NULL, NULL);
-    const void *first;
-    if (!engine_model(engine, analysis_at(0), &first, error))
-        return NULL;
-    engine->backend = backend_open(&settings->backend, error);
-    return engine->backend ? STEAL(engine) : NULL;
+    AUTO(Engine) engine = engine_start(settings);
+    return engine_await(engine, error) ? STEAL(engine) : NULL;
 }
 
 void engine_destroy(Engine *engine)
 {
     if (!engine)
         return;
+    g_clear_pointer(&engine->starter, g_thread_join);
     for (size_t i = 0; analysis_at(i); i++)
         if (g_hash_table_contains(engine->models, analysis_at(i)))
             analysis_at(i)->model_destroy(g_hash_table_lookup(engine->models, analysis_at(i)));

@@ -57,6 +57,9 @@ Job *job_from_manifest(json_t *manifest, Error *error);
 // The current DICOM series, which the job owns. It is decoded once, for this call, job_analyse and job_render alike.
 const CtSeries *job_series(Job *job, Error *error);
 
+// Does the part of job_analyse's reading that needs no engine.
+void job_read_ahead(Job *job);
+
 // Who the current DICOM series is of, and when. The caller owns it.
 Visit *job_visit(const Job *job, Error *error);
 

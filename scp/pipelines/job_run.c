@@ -83,6 +83,23 @@ static bool skip_for(Findings *findings, char *reason)
     return owned != NULL;
 }
 
+static char *refuse_files(const Analysis *analysis, const Job *job)
+{
+    return analysis_refuse_series(analysis, ct_files_instances(job->files), ct_files_stack(job->files));
+}
+
+void job_read_ahead(Job *job)
+{
+    Error met_again;
+    const Analysis *analysis = analysis_find(job->analysis, &met_again);
+    const Input *input = analysis ? current_input(job, &met_again) : NULL;
+    if (!input || analysis->derive || is_volume_file(input) || !open_files(job, &met_again))
+        return;
+    AUTO_FREE char *refusal = refuse_files(analysis, job);
+    if (!refusal)
+        job_series(job, &met_again);
+}
+
 // One analysis in progress.
 typedef struct {
     const Analysis *analysis;
@@ -96,8 +113,7 @@ static bool run_on_series(Run *run, Job *job, Error *error)
     if (!open_files(job, error))
         return false;
     run->input.thickness_mm = ct_files_stack(job->files)->greatest_thickness_mm;
-    if (skip_for(run->findings,
-                 analysis_refuse_series(run->analysis, ct_files_instances(job->files), ct_files_stack(job->files))))
+    if (skip_for(run->findings, refuse_files(run->analysis, job)))
         return true;
     if (!job_series(job, error))
         return false;
