@@ -1,6 +1,7 @@
 #include "scp/node/store/audit.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "scp/base/log.h"
@@ -16,19 +17,33 @@ static void put_text(json_t *line, const char *key, const char *text)
     json_object_set_new(line, key, json_string(printable));
 }
 
-// One write of a whole line, so that threads need no lock.
-static bool append(const char *path, const json_t *line, off_t most_bytes, Error *error)
+// A power cut or a full disk may have left half a line, which must not spoil the next.
+static bool write_line(int file, off_t size, const json_t *line)
 {
+    char last = '\n';
+    if (size > 0 && pread(file, &last, 1, size - 1) != 1)
+        return false;
     AUTO_FREE char *json = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII);
-    AUTO_FREE char *text = g_strconcat(json, "\n", NULL);
-    const int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    AUTO_FREE char *text = g_strconcat(last == '\n' ? "" : "\n", json, "\n", NULL);
+    return write(file, text, strlen(text)) == (ssize_t)strlen(text);
+}
+
+// The lock is not held during the line's sync, so that one flush of the disk can serve several threads.
+static bool append(const char *folder, const char *name, const json_t *line, off_t most_bytes, Error *error)
+{
+    AUTO_FREE char *path = g_build_filename(folder, name, NULL);
+    const int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0)
         return disk_fail("open", path, error);
-    const ssize_t length = (ssize_t)strlen(text);
-    const bool done =
-        lseek(file, 0, SEEK_END) > most_bytes || write(file, text, length) == length || disk_fail("write", path, error);
+    flock(file, LOCK_EX);
+    const off_t size = lseek(file, 0, SEEK_END);
+    const bool written = size > most_bytes
+                         || ((size > 0 || disk_sync(folder, error))
+                             && (write_line(file, size, line) || disk_fail("write", path, error)));
+    flock(file, LOCK_UN);
+    const bool synced = written && (fdatasync(file) == 0 || disk_fail("sync", path, error));
     close(file);
-    return done;
+    return synced;
 }
 
 static void record(const Spool *spool, const char *event, const Party *party, json_t *details, off_t most_bytes)
@@ -42,10 +57,10 @@ static void record(const Spool *spool, const char *event, const Party *party, js
         put_text(line, "certificate", party->certificate);
     }
     json_object_update_new(line, details);
-    AUTO_FREE char *name = g_date_time_format(now, SPOOL_AUDIT "/%F.jsonl");
-    AUTO_FREE char *path = spool_path(spool, name);
+    AUTO_FREE char *name = g_date_time_format(now, "%F.jsonl");
+    AUTO_FREE char *folder = spool_path(spool, SPOOL_AUDIT);
     Error error = {0};
-    if (append(path, line, most_bytes, &error))
+    if (append(folder, name, line, most_bytes, &error))
         return;
     AUTO_FREE char *text = json_dumps(line, JSON_COMPACT);
     log_warning("%s; it lacks %s", error.message, text);

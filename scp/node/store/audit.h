@@ -8,7 +8,8 @@ typedef struct {
     const char *title, *host, *certificate;
 } Party;
 
-// Appends a line with the members of `details`, which it takes. `party` may be NULL. A failure is only logged.
+// Appends a line with the members of `details`, which it takes, and syncs it. `party` may be NULL. A failure is only
+// logged.
 void audit(const Spool *spool, const char *event, const Party *party, json_t *details);
 
 // The same for a caller that was not let in. Strangers can only write so much a day, and so cannot fill the disk.

@@ -75,7 +75,8 @@ def test_a_file_and_its_name_are_synced_before_the_answer_and_nothing_else_is(no
     steps["sync resumed"] = "e"  # The end of a call that another has overlapped.
     lines = trace.read_text().splitlines()
     order = "".join(next((step for call, step in steps.items() if re.search(call, line)), "") for line in lines)
-    assert re.search(r"(R(Fe?D|De?F)e*A+){3}$", order), order
+    kept = "R(Fe?D|De?F)e*"
+    assert re.search(f"{kept}sA+({kept}A+){{2}}s?$", order), f"{order}: only the first has a line in the audit log"
 
 
 def test_scanners_send_at_the_same_time(node, tiny_phantom):
