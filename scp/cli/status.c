@@ -13,6 +13,8 @@ static void print_job(const json_t *job)
     command_print(stdout, "%14s%s: %s%s", "", row_text(job, "analysis"),
                   text_or(job, "headline", row_text(job, "state")),
                   row_text(job, "replaced_by_uid") ? " (replaced)" : "");
+    if (row_text(job, "reviewer"))
+        command_print(stdout, "%16sas reviewed by %s", "", row_text(job, "reviewer"));
     if (row_text(job, "error"))
         command_print(stdout, "%16sfailed tries: %d; the last: %s", "", (int)row_int(job, "tries"),
                       row_text(job, "error"));
@@ -27,7 +29,8 @@ static void print_series(const json_t *series)
     command_print(stdout, "  %-12s%s \"%s\" %s, %d kept", row_text(series, "state"), text_or(series, "modality", "?"),
                   text_or(series, "description", ""), row_text(series, "series_instance_uid"),
                   (int)row_int(series, "instances"));
-    if (row_text(series, "reason") && json_array_size(jobs) == 0)
+    if (row_text(series, "reason")
+        && (json_array_size(jobs) == 0 || g_str_equal(row_text(series, "state"), "replaced")))
         command_print(stdout, "%14sbecause %s", "", row_text(series, "reason"));
     foreach (job, jobs)
         print_job(job);

@@ -2,6 +2,7 @@
 #include "scp/node/retention.h"
 
 #include "scp/node/store/audit.h"
+#include "scp/node/store/corrections.h"
 #include "scp/node/store/disk.h"
 #include "scp/node/store/studies.h"
 #include "scp/pipelines/analysis.h"
@@ -37,7 +38,7 @@ static void discard_findings(Transaction *tx, int64_t study, bool compared_later
     for (size_t i = 0; analysis_at(i); i++)
         db_run(tx,
                "DELETE FROM findings WHERE job IN (SELECT id FROM jobs j WHERE study = ? AND analysis = ?"
-               " AND (NOT ? OR status != 'analysed' OR EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id)))",
+               " AND (NOT ? OR status != 'analysed' OR " IS_REPLACED("j.id") "))",
                db_int(study), db_text(analysis_at(i)->name), db_int(compared_later && analysis_at(i)->compares));
     foreach (picture,
              db_run(tx,
@@ -67,6 +68,7 @@ static void discard_images(Transaction *tx, const Config *config, json_t **delet
     const DbValue id = db_int(row_int(study, "id"));
     db_run(tx, "INSERT INTO trash VALUES (?)", db_text(row_text(study, "folder")));
     db_run(tx, "UPDATE studies SET folder = NULL WHERE id = ?", id);
+    corrections_keep_samples(tx, id.integer);
     db_run(tx, "DELETE FROM instances WHERE series IN (SELECT id FROM series WHERE study = ?)", id);
     db_run(tx, "DELETE FROM catalogue WHERE study = ? AND series IS NOT NULL", id);
     discard_findings(tx, id.integer, config->priors.compare);

@@ -11,8 +11,9 @@ static size_t rerun_series(Transaction *tx, int64_t study, bool analysed_too)
         tx,
         "UPDATE jobs AS j SET rerun = 1 WHERE study = ? AND state = 'done' AND skip_reason IS NULL AND NOT silent"
         " AND id = (SELECT max(id) FROM jobs WHERE series = j.series AND analysis = j.analysis AND skip_reason IS NULL)"
-        " AND (status = 'failed' OR ? AND NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id))"
-        " AND EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) RETURNING id",
+        " AND (status = 'failed' OR ? AND NOT " IS_REPLACED(
+            "j.id") ")"
+                    " AND EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) RETURNING id",
         db_int(study), db_int(analysed_too)));
     if (count > 0 || analysed_too)
         studies_reopen(tx, study);

@@ -7,17 +7,7 @@ Facts *routes_facts(Transaction *tx, const Spool *spool, const Config *config, i
 {
     if (config->rules->len == 0)
         return NULL;
-    AUTO(GPtrArray) instances = instances_create();
-    foreach (row, studies_instances(tx, series, revision)) {
-        Error error = {0};
-        AUTO(json_t) header = row_json(row, "header");
-        AUTO_FREE char *path = spool_path(spool, row_text(row, "file"));
-        Instance *instance = instance_from_json(header, path, &error);
-        if (instance)
-            g_ptr_array_add(instances, instance);
-        else
-            db_fail(tx, &error);
-    }
+    AUTO(GPtrArray) instances = studies_headers(tx, spool, series, revision);
     const json_t *row = db_row(tx, "SELECT calling_title, called_title FROM series WHERE id = ?", db_int(series));
     return facts_gather(instances, (Titles){row_text(row, "calling_title"), row_text(row, "called_title")});
 }

@@ -7,7 +7,9 @@
 #include "scp/node/priors/search.h"
 #include "scp/node/routes.h"
 #include "scp/node/store/catalogue.h"
+#include "scp/node/store/corrections.h"
 #include "scp/node/store/jobs.h"
+#include "scp/node/store/standing.h"
 #include "scp/node/store/studies.h"
 #include "scp/pipelines/analysis.h"
 #include "scp/pipelines/choice.h"
@@ -49,21 +51,6 @@ static bool has_status(const json_t *job, FindingsStatus status)
     return g_strcmp0(row_text(job, "status"), findings_status_name(status)) == 0;
 }
 
-static GPtrArray *load_instances(Transaction *tx, const json_t *series)
-{
-    GPtrArray *instances = instances_create();
-    foreach (row, studies_instances(tx, row_int(series, "id"), row_int(series, "revision"))) {
-        Error error = {0};
-        AUTO(json_t) header = row_json(row, "header");
-        Instance *instance = instance_from_json(header, row_text(row, "file"), &error);
-        if (instance)
-            g_ptr_array_add(instances, instance);
-        else
-            db_fail(tx, &error);
-    }
-    return instances;
-}
-
 static void member_clear(void *item)
 {
     Member *member = item;
@@ -71,28 +58,34 @@ static void member_clear(void *item)
     g_clear_pointer(&member->facts, facts_destroy);
 }
 
-// A series that the node has made counts only if it was fed to the analyses, and only as it was then. So nothing
-// follows when the PACS sends it back.
+// Rows with the id, uid and revision of each series that the analyses may take. One that the node has made counts only
+// if it was fed to them, and only as it was then. So nothing follows when the PACS sends it back.
+static json_t *list_series(Transaction *tx, int64_t study)
+{
+    return db_run(
+        tx,
+        "WITH s AS (SELECT id, uid, origin, coalesce("
+        "  (SELECT iif(id IN (SELECT id FROM standing_jobs WHERE study = ?1), coalesce(fed_revision, 0), 0) FROM jobs"
+        "   WHERE study IN " NAMESAKES_OF(
+            "?1") " AND derived_uid = series.uid), revision) AS revision"
+                  "  FROM series WHERE study = ?1 AND origin != 'fetching' AND corrected_by IS NULL)"
+                  " SELECT id, uid, revision, origin = 'fetched' AS fetched,"
+                  // When it first came with its present patient ID; see StudySeries.
+                  "  (SELECT min(id) FROM instances WHERE series = s.id AND json_extract(header, '$.patient_id') ="
+                  "   (SELECT json_extract(header, '$.patient_id') FROM instances WHERE id = s.revision)) AS arrival"
+                  " FROM s WHERE EXISTS (SELECT 1 FROM instances WHERE series = s.id AND id <= s.revision) ORDER BY "
+                  "uid",
+        db_int(study));
+}
+
 static GArray *members_load(Transaction *tx, const Site *site, const Config *config, int64_t study)
 {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
     g_array_set_clear_func(members, member_clear);
-    foreach (
-        row,
-        db_run(tx,
-               "WITH s AS (SELECT id, uid, origin, coalesce((SELECT iif(id IN (SELECT id FROM standing_jobs WHERE "
-               "study = ?1),"
-               "  coalesce(fed_revision, 0), 0) FROM jobs WHERE study = ?1 AND derived_uid = series.uid), revision) AS "
-               "revision"
-               "  FROM series WHERE study = ?1 AND origin != 'fetching')"
-               " SELECT id, uid, revision, origin = 'fetched' AS fetched,"
-               // When it first came with its present patient ID: a copy that is forwarded later undoes no correction.
-               "  (SELECT min(id) FROM instances WHERE series = s.id AND json_extract(header, '$.patient_id') ="
-               "   (SELECT json_extract(header, '$.patient_id') FROM instances WHERE id = s.revision)) AS arrival"
-               " FROM s WHERE EXISTS (SELECT 1 FROM instances WHERE series = s.id AND id <= s.revision) ORDER BY uid",
-               db_int(study))) {
-        const Member member = {row, load_instances(tx, row),
-                               routes_facts(tx, site->spool, config, row_int(row, "id"), row_int(row, "revision"))};
+    foreach (row, list_series(tx, study)) {
+        const int64_t id = row_int(row, "id"), revision = row_int(row, "revision");
+        const Member member = {row, studies_headers(tx, site->spool, id, revision),
+                               routes_facts(tx, site->spool, config, id, revision)};
         g_array_append_val(members, member);
     }
     return members;
@@ -103,14 +96,14 @@ static json_t *row_with_job(const Decision *decision, const Member *member)
 {
     json_t *row = json_deep_copy(member->row);
     json_object_set_new(row, "instances", json_integer(member->instances->len));
-    json_object_update(
-        row,
-        db_row(decision->tx,
-               "SELECT status, reason, EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id) AS replaced FROM jobs j"
-               " WHERE revision = ? AND NOT rerun AND NOT unfinished AND id ="
-               "  (SELECT max(id) FROM jobs WHERE series = ? AND analysis = ? AND skip_reason IS NULL AND silent = ?)",
-               db_int(row_int(row, "revision")), db_int(row_int(row, "id")), db_text(decision->analysis),
-               db_int(decision->fetched)));
+    json_object_update(row, db_row(decision->tx,
+                                   "SELECT id AS job, status, reason, " IS_REPLACED(
+                                       "j.id") " AS replaced FROM jobs j"
+                                               " WHERE revision = ? AND NOT rerun AND NOT unfinished AND id ="
+                                               "  (SELECT max(id) FROM jobs WHERE series = ? AND analysis = ? AND "
+                                               "skip_reason IS NULL AND silent = ?)",
+                                   db_int(row_int(row, "revision")), db_int(row_int(row, "id")),
+                                   db_text(decision->analysis), db_int(decision->fetched)));
     return row;
 }
 
@@ -167,6 +160,7 @@ static bool is_outdone_by_deleted_series(const Decision *decision, const json_t 
     return db_row(decision->tx,
                   "SELECT 1 FROM standing_jobs j WHERE study = ? AND analysis = ? AND status = 'analysed'"
                   " AND NOT EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision)"
+                  " AND (SELECT corrected_by FROM series WHERE id = j.series) IS NULL"
                   " AND j.instances + (j.series != ?) > ?",
                   db_int(decision->study), db_text(decision->analysis), db_int(row_int(row, "id")),
                   db_int(row_int(row, "instances")));
@@ -175,16 +169,21 @@ static bool is_outdone_by_deleted_series(const Decision *decision, const json_t 
 static void take_series(const Decision *decision, int index)
 {
     const json_t *row = json_array_get(decision->rows, index);
-    if (has_status(row, STATUS_ANALYSED) && !row_int(row, "replaced"))
-        return;
-    if (!decision->fetched && !analysis_derives(decision->analysis) && is_outdone_by_deleted_series(decision, row))
+    const bool has_rivals = !decision->fetched && !analysis_derives(decision->analysis);
+    if (has_status(row, STATUS_ANALYSED) && !row_int(row, "replaced")) {
+        // Only a new result can tell the PACS that another no longer counts.
+        if (!has_rivals || !standing_is_outdated(decision->tx, decision->study, decision->analysis))
+            return;
+        db_run(decision->tx, "UPDATE jobs SET rerun = 1 WHERE id = ?", db_int(row_int(row, "job")));
+    }
+    if (has_rivals && is_outdone_by_deleted_series(decision, row))
         decision->reasons[index] = g_strdup("the study has a result from a fuller series, whose images were deleted");
     else
         want_job(decision, index, NULL);
 }
 
 // A study of the analysis' region never goes without any result. It gets one such answer, which only new input of its
-// series replaces.
+// series replaces. What a correction has left behind under the wrong patient, such as a scout, gets none.
 static void answer_study(const Decision *decision)
 {
     for (size_t i = 0; i < decision->count; i++)
@@ -195,8 +194,10 @@ static void answer_study(const Decision *decision)
         return;
     const json_t *row = json_array_get(decision->rows, index);
     const bool answered = db_row(decision->tx,
-                                 "SELECT 1 FROM standing_jobs WHERE study = ? AND analysis = ?"
-                                 " AND (skip_reason IS NULL OR series != ? OR revision = ?)",
+                                 "SELECT 1 FROM standing_jobs WHERE study = ?1 AND analysis = ?"
+                                 " AND (skip_reason IS NULL OR series != ? OR revision = ?)"
+                                 " UNION ALL SELECT 1 FROM series s JOIN series c ON c.id = s.corrected_by"
+                                 " WHERE s.study = ?1 AND c.study != ?1",
                                  db_int(decision->study), db_text(decision->analysis), db_int(row_int(row, "id")),
                                  db_int(row_int(row, "revision")));
     if (!answered)
@@ -263,6 +264,8 @@ static void decide_analysis(Decision frame, const Analysis *analysis, const Conf
 static void decide_study(Transaction *tx, const Site *site, int64_t study)
 {
     catalogue_update(tx, site->spool, study);
+    corrections_update(tx, study);
+    jobs_drop_corrected(tx, study);
     const Config *config = site->config;
     AUTO(GArray) members = members_load(tx, site, config, study);
     for (size_t i = 0; members->len > 0 && analysis_at(i); i++)
@@ -270,7 +273,8 @@ static void decide_study(Transaction *tx, const Site *site, int64_t study)
                         analysis_at(i), config, members);
     db_run(tx,
            "INSERT OR IGNORE INTO reasons SELECT s.id, j.analysis, 'it is a result of this node' FROM jobs j"
-           " JOIN series s ON s.study = j.study AND s.uid = j.derived_uid WHERE j.study = ? AND fed_revision IS NULL",
+           " JOIN series s ON s.study = ?1 AND s.uid = j.derived_uid"
+           " WHERE j.study IN " NAMESAKES_OF("?1") " AND (fed_revision IS NULL OR j.study != ?1)",
            db_int(study));
     studies_settle(tx, study);
 }

@@ -29,10 +29,11 @@ static json_t *list_jobs(Transaction *tx, const Config *config, int64_t series)
 {
     json_t *jobs =
         db_run(tx,
-               "SELECT id, analysis, silent, state, tries, error, status, reason, headline, backend, findings_uid,"
+               "SELECT id, analysis, silent, state, j.tries, j.error, status, reason, backend, j.findings_uid,"
+               " coalesce(r.headline, j.headline) AS headline, reviewer,"
                " (SELECT findings_uid FROM jobs WHERE id = j.replaces) AS replaces_uid,"
-               " (SELECT findings_uid FROM jobs WHERE replaces = j.id) AS replaced_by_uid"
-               " FROM jobs j WHERE series = ? ORDER BY id",
+               " (SELECT findings_uid FROM jobs WHERE replaces = j.id OR withdraws = j.id) AS replaced_by_uid"
+               " FROM jobs j LEFT JOIN reviews r ON r.job = j.id WHERE series = ? ORDER BY id",
                db_int(series));
     foreach (job, jobs)
         json_object_set(job, "deliveries", list_deliveries(tx, config, row_int(job, "id")));
@@ -69,6 +70,8 @@ static const char *series_state(const json_t *series, const json_t *job)
     const char *study_state = row_text(series, "study_state");
     if (strcmp(study_state, "receiving") == 0)
         return "receiving";
+    if (row_int(series, "corrected_in"))
+        return "replaced";
     if (strcmp(row_text(series, "origin"), "sent") != 0 && (!job || row_int(job, "silent")))
         return "prior";
     if (!job)
@@ -88,6 +91,7 @@ json_t *status_of_study(Transaction *tx, const Config *config, int64_t study)
                           " accession_number, strftime('%Y-%m-%dT%H:%M:%SZ', received, 'unixepoch') AS received,"
                           " r.uid AS series_instance_uid, modality, description, calling_title AS source, origin,"
                           " (SELECT count(*) FROM instances WHERE series = r.id AND replaced_by IS NULL) AS instances,"
+                          " (SELECT study FROM series WHERE id = r.corrected_by) AS corrected_in,"
                           " (SELECT group_concat(reason, '; ') FROM"
                           "  (SELECT DISTINCT reason FROM reasons WHERE series = r.id)) AS reason"
                           " FROM studies s JOIN series r ON r.study = s.id WHERE s.id = ? ORDER BY r.id",
@@ -98,6 +102,12 @@ json_t *status_of_study(Transaction *tx, const Config *config, int64_t study)
         json_object_set_new(series, "state", json_string(series_state(series, leading)));
         if (row_text(leading, "reason") || g_str_equal(row_text(series, "state"), "analysed"))
             json_object_set(series, "reason", json_object_get(leading, "reason"));
+        if (row_int(series, "corrected_in"))
+            json_object_set_new(
+                series, "reason",
+                json_sprintf("its images came again with other patient data, in study %" G_GINT64_FORMAT,
+                             row_int(series, "corrected_in")));
+        json_object_del(series, "corrected_in");
         json_object_set(series, "jobs", jobs);
         json_object_del(series, "id");
         json_object_del(series, "study_state");

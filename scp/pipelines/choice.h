@@ -6,7 +6,9 @@
 typedef struct {
     const char *series_uid;
     GPtrArray *instances; // Of Instance.
-    int64_t arrival;      // Larger for a series that came later. It counts only where patient IDs differ.
+    // Larger for a series that came later. It counts only where patient IDs differ, as they may in a study that was
+    // received before spool format 3.
+    int64_t arrival;
     // What an analysis of these very instances has shown already.
     bool wrong_content; // It was skipped: a head, say, whose headers fit a chest.
     bool failed;

@@ -8,6 +8,7 @@
 #include "scp/node/priors/search.h"
 #include "scp/node/receive/intake.h"
 #include "scp/node/store/catalogue.h"
+#include "scp/node/store/studies.h"
 
 enum { MODALITIES_IN_STUDY = 0x00080061, ANSWERS_MOST = 5000, LOOK_MILLISECONDS = 50 };
 
@@ -127,7 +128,7 @@ static GArray *offer_get(void)
 typedef struct {
     const Site *site;
     const Peer *archive;
-    const char *study_uid, *series_uid;
+    const char *patient_id, *study_uid, *series_uid;
 } Transfer;
 
 static bool take_object(Outgoing *outgoing, Intake *intake, const Progress *progress, Error *error)
@@ -156,10 +157,11 @@ static bool await_last_response(const Transfer *transfer, Outgoing *outgoing, Pr
 static int64_t count_instances(const Transfer *transfer)
 {
     AUTO(Transaction) tx = db_begin(transfer->site->spool->db, DB_READ);
+    const int64_t study = studies_identify(tx, transfer->study_uid, transfer->patient_id);
     return row_int(db_row(tx,
-                          "SELECT count(*) AS count FROM studies t JOIN series s ON s.study = t.id"
-                          " JOIN instances i ON i.series = s.id WHERE t.uid = ? AND s.uid = ? AND replaced_by IS NULL",
-                          db_text(transfer->study_uid), db_text(transfer->series_uid)),
+                          "SELECT count(*) AS count FROM series s JOIN instances i ON i.series = s.id"
+                          " WHERE study = ? AND s.uid = ? AND replaced_by IS NULL",
+                          db_int(study), db_text(transfer->series_uid)),
                    "count");
 }
 
@@ -205,10 +207,10 @@ static bool retrieve(const Transfer *transfer, const GArray *offers, Error *erro
 }
 
 // Each has an association of its own, since some archives accept C-GET and then abort it.
-bool archive_fetch_series(const Site *site, const Peer *archive, const char *study_uid, const char *series_uid,
-                          Error *error)
+bool archive_fetch_series(const Site *site, const Peer *archive, const char *patient_id, const char *study_uid,
+                          const char *series_uid, Error *error)
 {
-    const Transfer transfer = {site, archive, study_uid, series_uid};
+    const Transfer transfer = {site, archive, patient_id, study_uid, series_uid};
     AUTO(GArray) get = offer_get();
     AUTO(GArray) move = offers_create(STUDY_ROOT_MOVE);
     error_set(error, ERROR_USAGE, "it takes neither C-GET nor C-MOVE");

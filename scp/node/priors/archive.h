@@ -11,5 +11,5 @@ json_t *archive_list_studies(const Site *site, const Peer *archive, const char *
 json_t *archive_list_series(const Site *site, const Peer *archive, const char *study_uid, Error *error);
 
 // Brings all of a series into the spool, by C-GET or else by C-MOVE.
-bool archive_fetch_series(const Site *site, const Peer *archive, const char *study_uid, const char *series_uid,
-                          Error *error);
+bool archive_fetch_series(const Site *site, const Peer *archive, const char *patient_id, const char *study_uid,
+                          const char *series_uid, Error *error);

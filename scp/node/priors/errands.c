@@ -22,7 +22,7 @@ static bool find_errand(const Site *site, bool asking, json_t **job, Error *erro
     AUTO(Transaction) tx = db_begin(site->spool->db, DB_READ);
     *job = json_incref(
         db_row(tx,
-               "SELECT j.id, j.study, s.uid, analysis, texts, errand,"
+               "SELECT j.id, j.study, s.uid, c.patient_id, analysis, texts, errand,"
                " (SELECT min(archive) FROM archived_studies WHERE job = j.id AND uid = errand AND NOT tried) AS archive"
                " FROM job_inputs i CROSS JOIN jobs j ON j.id = i.job JOIN studies s ON s.id = j.study"
                " JOIN catalogue c ON c.series = j.series"
@@ -164,14 +164,16 @@ static json_t *choose_series(const Site *site, const json_t *job, const json_t *
         db_run(tx,
                "WITH listed AS (SELECT DISTINCT l.uid, EXISTS (SELECT 1 FROM jobs j JOIN findings f ON f.job = j.id"
                "   WHERE series = s.id AND analysis = ? AND status = 'analysed'"
-               "   AND NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id)) AS known"
-               "  FROM (SELECT value ->> 'SeriesInstanceUID' AS uid FROM json_each(?)"
-               "   WHERE ifnull(value ->> 'Modality', 'CT') = 'CT') l"
-               "  LEFT JOIN series s ON s.uid = l.uid AND study = (SELECT id FROM studies WHERE uid = ?)"
-               "  WHERE l.uid NOT GLOB '*[^0-9.]*'"
-               "  AND NOT EXISTS (SELECT 1 FROM instances WHERE series = s.id AND origin = 'sent'))"
-               " SELECT uid FROM listed WHERE known = (SELECT max(known) FROM listed)",
-               db_text(row_text(job, "analysis")), db_text(list), db_text(row_text(job, "errand")));
+               "   AND NOT " IS_REPLACED(
+                   "j.id") ") AS known"
+                           "  FROM (SELECT value ->> 'SeriesInstanceUID' AS uid FROM json_each(?)"
+                           "   WHERE ifnull(value ->> 'Modality', 'CT') = 'CT') l"
+                           "  LEFT JOIN series s ON s.uid = l.uid AND study = ?"
+                           "  WHERE l.uid NOT GLOB '*[^0-9.]*'"
+                           "  AND NOT EXISTS (SELECT 1 FROM instances WHERE series = s.id AND origin = 'sent'))"
+                           " SELECT uid FROM listed WHERE known = (SELECT max(known) FROM listed)",
+               db_text(row_text(job, "analysis")), db_text(list),
+               db_int(studies_identify(tx, row_text(job, "errand"), row_text(job, "patient_id"))));
     return db_commit(tx, error) ? json_incref(series) : NULL;
 }
 
@@ -188,7 +190,8 @@ static void fetch_study(const Site *site, const json_t *job, json_t *fetched, Er
     AUTO(json_t) chosen = listed ? choose_series(site, job, listed, fault) : NULL;
     foreach (series, chosen) {
         Error cause = {0};
-        if (archive_fetch_series(site, archive, study_uid, row_text(series, "uid"), &cause))
+        if (archive_fetch_series(site, archive, row_text(job, "patient_id"), study_uid, row_text(series, "uid"),
+                                 &cause))
             json_array_append(fetched, series);
         else
             *fault = cause;
@@ -199,7 +202,7 @@ static void record_fetch(Transaction *tx, const Site *site, const json_t *job, j
 {
     const char *uid = row_text(job, "errand"), *archive = row_text(job, "archive");
     foreach (series, fetched)
-        studies_complete_fetch(tx, uid, row_text(series, "uid"));
+        studies_complete_fetch(tx, studies_identify(tx, uid, row_text(job, "patient_id")), row_text(series, "uid"));
     if (fault->kind)
         spool_event(tx, row_int(job, "study"), "prior", "cannot fetch study %s from %s: %s", uid, archive,
                     fault->message);

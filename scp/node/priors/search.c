@@ -1,11 +1,14 @@
 #include "scp/node/priors/search.h"
 
 #include "scp/node/store/catalogue.h"
+#include "scp/node/store/jobs.h"
+#include "scp/node/store/studies.h"
 #include "scp/pipelines/follow_up.h"
 #include "scp/pipelines/hints.h"
 
 // A job that has broken down so often goes without its prior, which may be the cause.
 enum { TRIES_WITH_PRIOR = 2, DATE_DIGITS = 8 };
+#define BROKE_DOWN "the analysis broke down with it"
 
 Patient patient_of_texts(const json_t *texts)
 {
@@ -34,8 +37,8 @@ json_t *priors_usable(Transaction *tx, int64_t study, const char *analysis)
         " (SELECT *, EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) AS held"
         "  FROM jobs j WHERE study = ? AND analysis = ? AND status = 'analysed') j"
         " JOIN series s ON s.id = j.series JOIN catalogue c ON c.series = s.id JOIN findings f ON f.job = j.id"
-        " WHERE (held OR origin = 'fetched')"
-        " AND NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id) ORDER BY published DESC, j.id DESC",
+        " WHERE (held OR origin = 'fetched') AND corrected_by IS NULL"
+        " AND NOT " IS_REPLACED("j.id") " ORDER BY published DESC, j.id DESC",
         db_int(study), db_text(analysis));
 }
 
@@ -60,16 +63,29 @@ static json_t *list_earlier_studies(const Review *review)
     const DbValue patient = db_text(row_text(review->job, "patient_id"));
     foreach (study, db_run(tx, "SELECT id FROM studies WHERE +patient_id = ? AND state != 'settled'", patient))
         catalogue_update(tx, review->site->spool, row_int(study, "id"));
-    return db_run(
-        tx,
-        "SELECT e.uid, s.id, s.state, max(untried) AS untried FROM"
-        " (SELECT uid, study_date || replace(ifnull(texts ->> 'StudyTime', ''), ':', '') AS moment, 0 AS untried"
-        "   FROM catalogue c JOIN studies s ON s.id = c.study"
-        "   WHERE c.patient_id = ?1 AND length(study_date) = 8 AND +study_date < ?2"
-        "  UNION ALL SELECT uid, moment, NOT tried FROM archived_studies WHERE job = ?3 AND moment < ?2) e"
-        " LEFT JOIN studies s USING (uid) WHERE s.id IS NOT ?4 GROUP BY e.uid ORDER BY max(moment) DESC, e.uid",
-        patient, db_text(row_text(review->job, "study_date")), db_int(row_int(review->job, "id")),
-        db_int(row_int(review->job, "study")));
+    json_t *studies =
+        db_run(tx,
+               "SELECT uid, max(untried) AS untried FROM"
+               " (SELECT uid, study_date || replace(ifnull(texts ->> 'StudyTime', ''), ':', '') AS moment, 0 AS untried"
+               "   FROM catalogue c JOIN studies s ON s.id = c.study"
+               "   WHERE c.patient_id = ?1 AND length(study_date) = 8 AND +study_date < ?2"
+               "  UNION ALL SELECT uid, moment, NOT tried FROM archived_studies WHERE job = ?3 AND moment < ?2)"
+               " WHERE uid != (SELECT uid FROM studies WHERE id = ?4) GROUP BY uid ORDER BY max(moment) DESC, uid",
+               patient, db_text(row_text(review->job, "study_date")), db_int(row_int(review->job, "id")),
+               db_int(row_int(review->job, "study")));
+    foreach (study, studies) {
+        const int64_t id = studies_identify(tx, row_text(study, "uid"), patient.text);
+        json_object_update(study, db_row(tx, "SELECT id, state FROM studies WHERE id = ?", db_int(id)));
+    }
+    return studies;
+}
+
+static bool has_failed_as_prior(const Review *review, const json_t *study)
+{
+    return db_row(review->tx,
+                  "SELECT 1 FROM job_inputs JOIN series s ON s.id = series"
+                  " WHERE job = ? AND role = '" ROLE_FAILED_PRIOR "' AND study = ?",
+                  db_int(row_int(review->job, "id")), db_int(row_int(study, "id")));
 }
 
 // A job only ever waits for one of an earlier date, so no two can wait for each other.
@@ -148,6 +164,8 @@ static void look_for_prior(Review *review)
     if (!row_int(review->job, "asked") && send_on_errand(review, ERRAND_ASK))
         return;
     foreach (study, list_earlier_studies(review)) {
+        if (has_failed_as_prior(review, study))
+            continue;
         // A fetch that is under way is receiving too, and must keep its errand.
         const bool fetching =
             g_strcmp0(row_text(study, "uid"), row_text(review->job, "errand")) == 0 && row_int(study, "untried");
@@ -170,14 +188,19 @@ static const char *conclude(Review *review)
         return "the study has no patient ID";
     if (strlen(row_text(review->job, "study_date")) != DATE_DIGITS)
         return "the study has no date";
+    const bool breaks_down = row_int(review->job, "tries") >= TRIES_WITH_PRIOR;
+    if (breaks_down
+        && db_row(review->tx, "DELETE FROM job_inputs WHERE job = ? AND role = '" ROLE_FAILED_PRIOR "' RETURNING 1",
+                  db_int(row_int(review->job, "id"))))
+        return BROKE_DOWN;
     look_for_prior(review);
     if (review->waits) {
         review->prior = NULL;
         return NULL;
     }
-    if (review->prior && row_int(review->job, "tries") >= TRIES_WITH_PRIOR) {
+    if (review->prior && breaks_down) {
         review->prior = NULL;
-        return "the analysis broke down with it";
+        return BROKE_DOWN;
     }
     if (review->prior)
         return NULL;
@@ -226,6 +249,11 @@ bool priors_review(Transaction *tx, const Site *site, int64_t job)
 bool priors_review_waiting(Transaction *tx, const Site *site, double *rest_seconds)
 {
     bool changed = false;
+    // A job whose prior has failed begins to wait anew.
+    db_run(tx,
+           "UPDATE job_inputs SET wait_until = ? WHERE role = '" ROLE_PRIOR "' AND wait_until IS NULL"
+           " AND job IN (SELECT id FROM jobs WHERE state != 'done' AND state = 'waiting')",
+           db_real(spool_now() + site->config->priors.wait_seconds));
     foreach (job,
              db_run(tx, "SELECT id, wait_until FROM jobs CROSS JOIN job_inputs ON job = id AND role = '" ROLE_PRIOR "'"
                         " WHERE state != 'done' AND state = 'waiting'")) {

@@ -5,6 +5,8 @@
 #include <zlib.h>
 
 #include "scp/base/log.h"
+#include "scp/dicom/pixel_data.h"
+#include "scp/dicom/pixel_stamp.h"
 #include "scp/node/priors/search.h"
 #include "scp/node/store/disk.h"
 #include "scp/node/store/studies.h"
@@ -29,12 +31,19 @@ struct Intake {
 
     // The study that is held, or 0.
     int64_t study, last_instance;
-    char *study_uid, *study_folder;
+    char *study_uid, *patient_id, *study_folder;
 };
 
 static char *checksum_text(uLong crc, size_t size)
 {
     return g_strdup_printf("%08lx-%zu", crc, size);
+}
+
+// NULL for an object without pixels, or with damaged ones.
+static char *stamp_of(const Dataset *dataset)
+{
+    const bool has_pixels = pixel_data_bytes(dataset) > 0 || pixel_data_next_fragment(dataset, NULL);
+    return has_pixels ? pixel_stamp_take(dataset, &(Error){0}) : NULL;
 }
 
 Intake *intake_create(const Site *site, const Party *caller, const char *called_title)
@@ -68,6 +77,7 @@ void intake_destroy(Intake *intake)
 void intake_let_go(Intake *intake)
 {
     g_clear_pointer(&intake->study_uid, g_free);
+    g_clear_pointer(&intake->patient_id, g_free);
     g_clear_pointer(&intake->study_folder, g_free);
     if (!intake->study)
         return;
@@ -135,7 +145,7 @@ static char *record_hold(Intake *intake, const Instance *instance, Error *error)
 
 static bool hold_study(Intake *intake, const Instance *instance, Error *error)
 {
-    if (g_strcmp0(intake->study_uid, instance->study_uid) == 0)
+    if (g_strcmp0(intake->study_uid, instance->study_uid) == 0 && g_str_equal(intake->patient_id, instance->patient_id))
         return true;
     intake_let_go(intake);
     intake->study_folder = record_hold(intake, instance, error);
@@ -145,6 +155,7 @@ static bool hold_study(Intake *intake, const Instance *instance, Error *error)
     if (!disk_make_folder(folder, error))
         return false;
     intake->study_uid = g_strdup(instance->study_uid);
+    intake->patient_id = g_strdup(instance->patient_id);
     return true;
 }
 
@@ -170,13 +181,13 @@ static bool note_origin(const Intake *intake, const Instance *instance, Error *e
     return db_commit(tx, error);
 }
 
-static bool keep(Intake *intake, const Instance *instance, Error *error)
+static bool keep(Intake *intake, const Instance *instance, const char *stamp, Error *error)
 {
     AUTO_FREE char *checksum = checksum_text(intake->crc, intake->size);
     // Names sort by their time of arrival.
     AUTO_FREE char *file =
         g_strdup_printf("%s/%" G_GINT64_FORMAT "-%s.dcm", intake->study_folder, g_get_real_time(), checksum);
-    const Arrival arrival = {instance, file, checksum, intake->caller->title, intake->called_title};
+    const Arrival arrival = {instance, file, checksum, intake->caller->title, intake->called_title, stamp};
     if (is_known(intake, &arrival))
         return true;
     AUTO_FREE char *path = spool_path(intake->site->spool, file);
@@ -205,10 +216,13 @@ static bool file_part(Intake *intake, const char *sop_instance_uid, Error *error
         return false;
     if (strcmp(instance->sop_instance_uid, sop_instance_uid) != 0)
         return FAIL(error, ERROR_INPUT, "it holds another instance, %s", instance->sop_instance_uid);
-    AUTO_FREE char *series = g_strdup_printf("%d %s", intake->fetched, instance->series_uid);
+    if (!hold_study(intake, instance, error))
+        return false;
+    AUTO_FREE char *series =
+        g_strdup_printf("%" G_GINT64_FORMAT " %d %s", intake->study, intake->fetched, instance->series_uid);
     const bool first = !g_hash_table_contains(intake->series, series);
-    if (!hold_study(intake, instance, error) || (first && !note_origin(intake, instance, error))
-        || !keep(intake, instance, error))
+    AUTO_FREE char *stamp = stamp_of(dataset);
+    if ((first && !note_origin(intake, instance, error)) || !keep(intake, instance, stamp, error))
         return false;
     if (first)
         audit(intake->site->spool, intake->fetched ? "fetched" : "stored", intake->caller,
@@ -255,9 +269,11 @@ static void recover_file(Transaction *tx, const Spool *spool, int64_t study, con
     }
     // After a mere crash it may be whole and not yet on the disk.
     AUTO_FREE char *folder = g_path_get_dirname(path);
-    AUTO(Instance) instance = disk_sync(path, &error) && disk_sync(folder, &error) ? instance_read(path, &error) : NULL;
+    AUTO(Dataset) dataset = disk_sync(path, &error) && disk_sync(folder, &error) ? dataset_load(path, &error) : NULL;
+    AUTO(Instance) instance = dataset ? instance_from_dataset(dataset, path, &error) : NULL;
+    AUTO_FREE char *stamp = instance ? stamp_of(dataset) : NULL;
     if (instance)
-        studies_add(tx, study, &(Arrival){.instance = instance, .file = file, .checksum = checksum});
+        studies_add(tx, study, &(Arrival){.instance = instance, .file = file, .checksum = checksum, .stamp = stamp});
     else if (error.kind == ERROR_INPUT)
         log_warning("%s", error.message);
     else

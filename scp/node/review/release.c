@@ -65,9 +65,7 @@ static bool follow_configuration(Releaser *releaser, Error *error)
 // The findings hold what is shown of a prior, whose images may be gone by now.
 static json_t *make_manifest(Transaction *tx, const Site *site, const json_t *row)
 {
-    AUTO(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    foreach (instance, studies_instances(tx, row_int(row, "series"), row_int(row, "revision")))
-        g_ptr_array_add(paths, spool_path(site->spool, row_text(instance, "file")));
+    AUTO(GPtrArray) paths = studies_paths(tx, site->spool, row_int(row, "series"), row_int(row, "revision"));
     AUTO(Job) job = job_create(row_text(row, "analysis"), &site->config->job);
     job_add_input(job, ROLE_CURRENT, row_text(row, "uid"), paths);
     return job_manifest(job);

@@ -10,24 +10,28 @@ void reviews_rank_job(Transaction *tx, int64_t job, const Findings *findings)
     AUTO_FREE char *gist = suspicion_gist(findings);
     db_run(tx, "UPDATE jobs SET suspicion = ?, gist = ? WHERE id = ?", db_real(suspicion_of(findings)), db_text(gist),
            db_int(job));
-    db_run(tx,
-           "UPDATE studies SET suspicion = coalesce((SELECT max(suspicion) FROM standing_jobs WHERE study = "
-           "studies.id), ?)"
-           " WHERE id = (SELECT study FROM jobs WHERE id = ?)",
-           db_int(SUSPICION_NO_RESULT), db_int(job));
+    // The job may have replaced the result of the study that it corrects.
+    db_run(
+        tx,
+        "UPDATE studies AS s SET suspicion = coalesce((SELECT max(suspicion) FROM standing_jobs WHERE study = s.id), ?)"
+        " WHERE id IN " NAMESAKES_OF("(SELECT study FROM jobs WHERE id = ?)"),
+        db_int(SUSPICION_NO_RESULT), db_int(job));
 }
 
-// The UID of the findings that the destination has had last, of those that the job replaces in turn. NULL if none.
-static const char *find_predecessor(Transaction *tx, int64_t job, const char *destination)
+typedef enum { LINE_REPLACED, LINE_WITHDRAWN } Line;
+
+// The UID of the findings that the destination has had last, of the job that this one replaces or withdraws and those
+// that it has replaced in turn. NULL if none.
+static const char *find_predecessor(Transaction *tx, int64_t job, Line line, const char *destination)
 {
     return row_text(db_row(tx,
-                           "WITH RECURSIVE earlier (id) AS (SELECT replaces FROM jobs WHERE id = ?"
+                           "WITH RECURSIVE earlier (id) AS (SELECT iif(?, withdraws, replaces) FROM jobs WHERE id = ?"
                            "  UNION SELECT replaces FROM jobs JOIN earlier USING (id))"
                            " SELECT iif(d.reviewed, r.findings_uid, j.findings_uid) AS uid"
                            " FROM earlier CROSS JOIN jobs j USING (id) CROSS JOIN deliveries d ON d.job = j.id"
                            " LEFT JOIN reviews r ON r.job = j.id"
                            " WHERE d.destination = ? AND uid IS NOT NULL ORDER BY j.id DESC LIMIT 1",
-                           db_int(job), db_text(destination)),
+                           db_int(line == LINE_WITHDRAWN), db_int(job), db_text(destination)),
                     "uid");
 }
 
@@ -35,7 +39,12 @@ static const char *find_predecessor(Transaction *tx, int64_t job, const char *de
 static void add_edition(Transaction *tx, int64_t job, Findings *edition, const char *destination, const char *reviewer)
 {
     g_free(edition->replaces_uid);
-    edition->replaces_uid = g_strdup(find_predecessor(tx, job, destination));
+    edition->replaces_uid = g_strdup(find_predecessor(tx, job, LINE_REPLACED, destination));
+    const char *withdrawn = find_predecessor(tx, job, LINE_WITHDRAWN, destination);
+    if (withdrawn) {
+        g_free(edition->withdraws_uid);
+        edition->withdraws_uid = g_strdup(withdrawn);
+    }
     AUTO(json_t) document = findings_to_json(edition);
     AUTO_FREE char *text = json_dumps(document, JSON_COMPACT);
     AUTO_FREE char *headline = findings_headline(edition);
@@ -49,7 +58,7 @@ static void add_edition(Transaction *tx, int64_t job, Findings *edition, const c
 static bool reissue_refusal(Transaction *tx, int64_t job, const char *destination)
 {
     AUTO(Findings) findings = reviews_findings(tx, job, EDITION_FOUND);
-    if (!findings || g_strcmp0(findings->replaces_uid, find_predecessor(tx, job, destination)) == 0)
+    if (!findings || g_strcmp0(findings->replaces_uid, find_predecessor(tx, job, LINE_REPLACED, destination)) == 0)
         return false;
     AUTO(json_t) no_decisions = json_object();
     Error error = {0};
@@ -65,7 +74,8 @@ static bool reissue_refusal(Transaction *tx, int64_t job, const char *destinatio
 static void withdraw_replaced(Transaction *tx, int64_t study)
 {
     db_run(tx,
-           "DELETE FROM deliveries WHERE job IN (SELECT replaces FROM jobs WHERE study = ?) AND +state = 'held'"
+           "DELETE FROM deliveries WHERE +state = 'held'"
+           " AND job IN (SELECT replaces FROM jobs WHERE study = ?1 UNION SELECT withdraws FROM jobs WHERE study = ?1)"
            " AND NOT EXISTS (SELECT 1 FROM reviews WHERE job = deliveries.job)",
            db_int(study));
 }

@@ -96,12 +96,14 @@ static void describe_entry(Transaction *tx, const Spool *spool, int64_t study, c
 
 void catalogue_update(Transaction *tx, const Spool *spool, int64_t study)
 {
-    foreach (series, db_run(tx,
-                            "SELECT s.id AS series, revision, file, EXISTS (SELECT 1 FROM jobs WHERE study = s.study"
-                            "  AND derived_uid = s.uid) AS made FROM series s JOIN instances i ON i.id = revision"
-                            " WHERE study = ? AND NOT EXISTS"
-                            "  (SELECT 1 FROM catalogue WHERE series = s.id AND revision = s.revision) ORDER BY i.id",
-                            db_int(study)))
+    foreach (series,
+             db_run(tx,
+                    "SELECT s.id AS series, revision, file, EXISTS (SELECT 1 FROM jobs"
+                    "  WHERE study IN " NAMESAKES_OF(
+                        "?1") " AND derived_uid = s.uid) AS made"
+                              " FROM series s JOIN instances i ON i.id = revision WHERE study = ?1 AND NOT EXISTS"
+                              "  (SELECT 1 FROM catalogue WHERE series = s.id AND revision = s.revision) ORDER BY i.id",
+                    db_int(study)))
         describe_entry(tx, spool, study, series);
     // The last job that has added to a derived series stands for all of it.
     db_run(tx, "DELETE FROM catalogue WHERE job IN (SELECT id FROM jobs j WHERE study = ? AND " ADDED_TO_LATER ")",

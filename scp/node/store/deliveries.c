@@ -51,7 +51,7 @@ void deliveries_reopen(Transaction *tx, int64_t job, const char *destination, bo
 
 json_t *deliveries_of_replaced(Transaction *tx, int64_t job)
 {
-    return db_run(tx, "SELECT destination FROM deliveries WHERE job = (SELECT replaces FROM jobs WHERE id = ?)",
+    return db_run(tx, "SELECT destination FROM jobs j JOIN deliveries ON job IN (replaces, withdraws) WHERE j.id = ?",
                   db_int(job));
 }
 

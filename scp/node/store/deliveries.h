@@ -17,7 +17,7 @@ void deliveries_queue(Transaction *tx, int64_t job, const Peer *destination, boo
 // The same for a delivery that is there and is not held, with the items that it has.
 void deliveries_reopen(Transaction *tx, int64_t job, const char *destination, bool all);
 
-// Rows with each destination that has, or is to get, the results which the job replaces.
+// Rows with each destination that has, or is to get, the results which the job replaces or withdraws.
 json_t *deliveries_of_replaced(Transaction *tx, int64_t job);
 
 // Forgets the study's deliveries to the destination that were declined or have failed, and returns their number.

@@ -54,7 +54,7 @@ void derivations_feed(Transaction *tx, int64_t id, const char *folder, const GPt
         AUTO_FREE char *file = g_build_filename(folder, name, NULL);
         studies_add(
             tx, row_int(source, "study"),
-            &(Arrival){instance, file, "", row_text(source, "calling_title"), row_text(source, "called_title")});
+            &(Arrival){instance, file, "", row_text(source, "calling_title"), row_text(source, "called_title"), NULL});
     }
     db_run(tx,
            "UPDATE jobs AS j SET fed_revision = (SELECT revision FROM series WHERE study = j.study AND uid = "

@@ -3,8 +3,29 @@
 #include <math.h>
 
 #include "scp/node/store/derivations.h"
+#include "scp/node/store/standing.h"
 #include "scp/node/store/studies.h"
 #include "scp/pipelines/analysis.h"
+
+enum { PRIORS_TRIED_MOST = 3 };
+
+// A job that derives a series may have been interrupted with half of it written.
+static void discard_folders(Transaction *tx, json_t *dropped_jobs)
+{
+    foreach (job, dropped_jobs)
+        if (analysis_derives(row_text(job, "analysis")))
+            db_run(tx, "INSERT INTO trash VALUES ('" SPOOL_RESULTS "/' || ?)", db_int(row_int(job, "id")));
+}
+
+void jobs_drop_corrected(Transaction *tx, int64_t study)
+{
+    discard_folders(tx,
+                    db_run(tx,
+                           "DELETE FROM jobs AS j WHERE study IN " NAMESAKES_OF(
+                               "?") " AND status IS NULL AND state != 'running'"
+                                    " AND (SELECT corrected_by FROM series WHERE id = j.series) RETURNING id, analysis",
+                           db_int(study)));
+}
 
 int64_t jobs_request(Transaction *tx, const JobRequest *request)
 {
@@ -13,15 +34,12 @@ int64_t jobs_request(Transaction *tx, const JobRequest *request)
                   revision = db_int(request->revision);
     // An analysis that derives series has a line of jobs for each series, and the others have one for the study.
     const DbValue by_series = db_int(analysis_derives(request->analysis));
-    foreach (
-        dropped,
-        db_run(tx,
-               "DELETE FROM jobs WHERE study = ? AND analysis = ? AND status IS NULL AND state != 'running'"
-               " AND silent >= ? AND (series, revision, silent) != (?, ?, ?3) AND (NOT ? OR series = ?4) RETURNING id",
-               study, analysis, silent, series, revision, by_series))
-        // It may have been interrupted with half a series written.
-        if (by_series.integer)
-            db_run(tx, "INSERT INTO trash VALUES ('" SPOOL_RESULTS "/' || ?)", db_int(row_int(dropped, "id")));
+    discard_folders(tx,
+                    db_run(tx,
+                           "DELETE FROM jobs WHERE study = ? AND analysis = ? AND status IS NULL AND state != 'running'"
+                           " AND silent >= ? AND (series, revision, silent) != (?, ?, ?3) AND (NOT ? OR series = ?4)"
+                           " RETURNING id, analysis",
+                           study, analysis, silent, series, revision, by_series));
     if (db_row(tx, "SELECT 1 FROM jobs WHERE study = ? AND analysis = ? AND status IS NULL AND (NOT ? OR series = ?)",
                study, analysis, by_series, series))
         return 0;
@@ -46,11 +64,9 @@ static json_t *make_manifest(Transaction *tx, const Spool *spool, const Claim *c
                            " coalesce(r.document, f.document) AS document FROM job_inputs i"
                            " LEFT JOIN series s ON s.id = series LEFT JOIN findings f ON f.job = i.findings"
                            " LEFT JOIN reviewed_findings r ON r.job = f.job"
-                           " WHERE i.job = ? ORDER BY i.rowid",
+                           " WHERE i.job = ? ORDER BY role = '" ROLE_PRIOR "', i.rowid",
                            db_int(claim->id))) {
-        AUTO(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-        foreach (instance, studies_instances(tx, row_int(input, "series"), row_int(input, "revision")))
-            g_ptr_array_add(paths, spool_path(spool, row_text(instance, "file")));
+        AUTO(GPtrArray) paths = studies_paths(tx, spool, row_int(input, "series"), row_int(input, "revision"));
         AUTO(json_t) document = row_json(input, "document");
         if (row_text(input, "reason"))
             job_lack_prior(job, row_text(input, "reason"));
@@ -65,13 +81,15 @@ static json_t *make_manifest(Transaction *tx, const Spool *spool, const Claim *c
 // The job before this one that had the same task with the same series.
 static const json_t *find_earlier(Transaction *tx, const Claim *claim)
 {
-    return db_row(tx,
-                  "SELECT e.*, e.revision = j.revision AS same_revision,"
-                  "  e.status = 'analysed' AND EXISTS (SELECT 1 FROM jobs WHERE replaces = e.id) AS withdrawn"
-                  " FROM jobs j JOIN jobs e ON e.series = j.series AND e.analysis = j.analysis AND e.id < j.id"
-                  "  AND (e.skip_reason IS NULL) = (j.skip_reason IS NULL) AND e.silent = j.silent"
-                  " WHERE j.id = ? ORDER BY e.id DESC LIMIT 1",
-                  db_int(claim->id));
+    return db_row(
+        tx,
+        "SELECT e.*, e.revision = j.revision AS same_revision,"
+        "  e.status = 'analysed' AND NOT e.silent AND (NOT e.published OR " IS_REPLACED(
+            "e.id") ") AS withdrawn"
+                    " FROM jobs j JOIN jobs e ON e.series = j.series AND e.analysis = j.analysis AND e.id < j.id"
+                    "  AND (e.skip_reason IS NULL) = (j.skip_reason IS NULL) AND e.silent = j.silent"
+                    " WHERE j.id = ? ORDER BY e.id DESC LIMIT 1",
+        db_int(claim->id));
 }
 
 // A document that cannot be read is as good as none: the analysis runs again.
@@ -177,42 +195,26 @@ static bool repeats_refusal(Transaction *tx, const Claim *claim, const Findings 
                || (fingerprint && g_strcmp0(row_text(earlier, "fingerprint"), fingerprint) == 0));
 }
 
-// An analysis replaces the study's result. "Not analysed" never replaces what another series has given.
-static const json_t *find_replaced(Transaction *tx, const Claim *claim, const Findings *findings)
+// If the job's prior has not served, sets that aside and lets the job wait for the next one. It stays an input, as the
+// result is to say what was wrong with it and must not use its nodules' numbers.
+static bool wants_another_prior(Transaction *tx, const Claim *claim, const Findings *findings)
 {
-    if (claim->derives)
-        return derivations_find_replaced(tx, claim->id, findings);
-    return db_row(tx,
-                  "SELECT e.id, e.findings_uid FROM jobs j JOIN standing_jobs e USING (study, analysis)"
-                  " WHERE j.id = ? AND e.id < j.id AND (? OR e.series = j.series OR e.status = 'skipped')"
-                  " ORDER BY e.status = 'analysed' DESC, e.series = j.series DESC, e.id DESC LIMIT 1",
-                  db_int(claim->id), db_int(findings->status == STATUS_ANALYSED));
-}
-
-// A series that has failed beside another's result, and now replaces that, takes its own "not analysed" back as well.
-static char *withdraw_failure(Transaction *tx, const Claim *claim, const json_t *replaced)
-{
-    const json_t *failure =
-        db_row(tx,
-               "UPDATE jobs SET published = 0 WHERE id IN (SELECT e.id FROM jobs j JOIN standing_jobs e"
-               " USING (series, analysis) WHERE j.id = ? AND e.id < j.id AND e.id != ? AND e.status = 'failed')"
-               " RETURNING findings_uid",
-               db_int(claim->id), db_int(row_int(replaced, "id")));
-    return g_strdup(row_text(failure, "findings_uid"));
-}
-
-// A study says "not analysed" once, however many series fail. A series that has a result must still take it back.
-static bool is_news(Transaction *tx, const Claim *claim, const Findings *findings)
-{
-    if (findings->status != STATUS_FAILED)
-        return findings->status == STATUS_ANALYSED || claim->skip_reason;
-    if (claim->derives)
-        return !derivations_have_said(tx, claim->id, findings->reason);
-    const json_t *standing = db_row(tx,
-                                    "SELECT max(e.series = j.series) AS own, max(e.status = 'failed') AS failed"
-                                    " FROM jobs j JOIN standing_jobs e USING (study, analysis) WHERE j.id = ?",
-                                    db_int(claim->id));
-    return row_int(standing, "own") || !row_int(standing, "failed");
+    const DbValue id = db_int(claim->id);
+    const bool adopted = db_row(tx, "SELECT 1 FROM jobs WHERE study = ? AND findings_uid = ?", db_int(claim->study),
+                                db_text(findings->uid));
+    if (findings->status != STATUS_ANALYSED || !findings->comparison || findings->comparison->compared || adopted
+        || !db_row(tx,
+                   "INSERT INTO job_inputs (job, role, series, revision, findings)"
+                   " SELECT job, '" ROLE_FAILED_PRIOR "', series, revision, findings FROM job_inputs"
+                   " WHERE job = ?1 AND role = '" ROLE_PRIOR "' AND series IS NOT NULL"
+                   " AND (SELECT count(*) FROM job_inputs WHERE job = ?1 AND role != '" ROLE_CURRENT
+                   "') < ?2 RETURNING 1",
+                   id, db_int(PRIORS_TRIED_MOST)))
+        return false;
+    db_run(tx, "UPDATE job_inputs SET wait_until = NULL WHERE job = ?", id);
+    db_run(tx, "UPDATE jobs SET state = 'waiting' WHERE id = ?", id);
+    spool_event(tx, claim->study, "prior", "looking for another prior, because %s", findings->comparison->reason);
+    return true;
 }
 
 bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const char *fingerprint)
@@ -221,26 +223,21 @@ bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const 
         jobs_merge(tx, claim);
         return false;
     }
+    if (wants_another_prior(tx, claim, findings))
+        return false;
     const DbValue id = db_int(claim->id);
-    const bool published = !claim->silent && is_news(tx, claim, findings);
+    const bool published = standing_enter(tx, claim, findings);
     db_run(tx, "DELETE FROM archived_studies WHERE job = ?", id);
-    db_run(tx, "UPDATE jobs SET replaces = NULL WHERE id = ?", id);
-    const json_t *replaced = published ? find_replaced(tx, claim, findings) : NULL;
-    g_free(findings->replaces_uid);
-    findings->replaces_uid = g_strdup(row_text(replaced, "findings_uid"));
-    g_free(findings->withdraws_uid);
-    findings->withdraws_uid = replaced && !claim->derives ? withdraw_failure(tx, claim, replaced) : NULL;
 
     AUTO(json_t) document = findings_to_json(findings);
     AUTO_FREE char *text = json_dumps(document, JSON_COMPACT);
     AUTO_FREE char *headline = findings_headline(findings);
     db_run(tx, "INSERT OR REPLACE INTO findings VALUES (?, ?)", id, db_text(text));
     db_run(tx,
-           "UPDATE jobs SET published = ?1, state = iif(?1, state, 'done'), replaces = nullif(?, 0), fingerprint = ?,"
+           "UPDATE jobs SET state = iif(published, state, 'done'), fingerprint = ?,"
            " status = ?, reason = ?, findings_uid = ?, headline = ?, backend = ?, chest_scan = ? WHERE id = ?",
-           db_int(published), db_int(row_int(replaced, "id")), db_text(fingerprint),
-           db_text(findings_status_name(findings->status)), db_text(findings->reason), db_text(findings->uid),
-           db_text(headline), db_text(findings->backend), db_int(findings->chest_scan), id);
+           db_text(fingerprint), db_text(findings_status_name(findings->status)), db_text(findings->reason),
+           db_text(findings->uid), db_text(headline), db_text(findings->backend), db_int(findings->chest_scan), id);
     if (findings->derived)
         derivations_record(tx, claim->id, findings->derived);
     studies_reopen(tx, claim->study);

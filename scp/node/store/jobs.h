@@ -4,6 +4,9 @@
 #include "scp/node/store/spool.h"
 #include "scp/pipelines/job.h"
 
+// Of an input that was chosen as the prior, and could not be compared.
+#define ROLE_FAILED_PRIOR "failed prior"
+
 typedef struct {
     int64_t study, series, revision, instances;
     const char *analysis;
@@ -15,6 +18,9 @@ typedef struct {
 // Queues a job, in place of any for the study and analysis that has not begun. 0 if that very job is queued, or
 // another has begun and has no findings yet: the study is decided again once it has.
 int64_t jobs_request(Transaction *tx, const JobRequest *request);
+
+// Drops the jobs of corrected series that have not begun, in the studies with this one's UID.
+void jobs_drop_corrected(Transaction *tx, int64_t study);
 
 // A job that a worker is to do.
 typedef struct {
@@ -40,7 +46,7 @@ DEFINE_AUTO(Claim, claim_destroy)
 void jobs_merge(Transaction *tx, const Claim *claim);
 
 // Records the findings, after naming in them the result that they replace. True if they are to be rendered and sent;
-// otherwise the job is over. `fingerprint` may be NULL.
+// otherwise the job is over, or waits for another prior. `fingerprint` may be NULL.
 bool jobs_record(Transaction *tx, const Claim *claim, Findings *findings, const char *fingerprint);
 
 // Ends a job whose results are in its folder.

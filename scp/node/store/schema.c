@@ -231,8 +231,49 @@ static const char FORMAT_2[] =
     "CREATE INDEX jobs_by_status ON jobs (status) WHERE status IS NOT NULL;"
     "CREATE INDEX series_by_source ON series (calling_title);";
 
+// A study for each patient of a study UID, and what tells a correction from another patient.
+static const char FORMAT_3[] =
+    // SQLite drops a constraint only with its table.
+    "PRAGMA defer_foreign_keys = ON;"
+    "CREATE TABLE old_studies AS SELECT * FROM studies;"
+    "DROP TABLE studies;"
+    "CREATE TABLE studies ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  uid TEXT NOT NULL,"
+    "  patient_id TEXT, accession_number TEXT, patient_digest TEXT, accession_digest TEXT,"
+    "  state TEXT NOT NULL, folder TEXT, received REAL NOT NULL, suspicion REAL NOT NULL DEFAULT -3);"
+    "INSERT INTO studies SELECT * FROM old_studies;"
+    "DROP TABLE old_studies;"
+    "CREATE INDEX studies_by_uid ON studies (uid);"
+    "CREATE INDEX studies_unsettled ON studies (state) WHERE state != 'settled';"
+    "CREATE INDEX studies_kept ON studies (received) WHERE folder IS NOT NULL;"
+    "CREATE INDEX studies_by_patient ON studies (patient_id);"
+    "CREATE INDEX studies_by_accession ON studies (accession_number);"
+    "CREATE INDEX studies_by_patient_digest ON studies (patient_digest);"
+    "CREATE INDEX studies_by_accession_digest ON studies (accession_digest);"
+    "CREATE INDEX studies_by_suspicion ON studies (suspicion) WHERE folder IS NOT NULL;"
+    // Each study with every one that has its UID, itself included.
+    "CREATE VIEW namesakes AS SELECT s.id AS study, o.id AS other FROM studies s JOIN studies o USING (uid);"
+
+    "ALTER TABLE instances ADD COLUMN stamp TEXT;" // pixel_stamp_take. NULL if it is not known.
+    "ALTER TABLE series ADD COLUMN samples TEXT;"  // Of its deleted images; see corrections.c.
+    // The series that has brought its images again, with other patient data.
+    "ALTER TABLE series ADD COLUMN corrected_by INTEGER REFERENCES series;"
+    // A second job whose results this one's take back.
+    "ALTER TABLE jobs ADD COLUMN withdraws INTEGER REFERENCES jobs;"
+    "CREATE INDEX jobs_by_withdrawn ON jobs (withdraws) WHERE withdraws IS NOT NULL;"
+
+    "DROP VIEW standing_jobs;"
+    "CREATE VIEW standing_jobs AS SELECT * FROM jobs j"
+    "  WHERE published AND NOT EXISTS (SELECT 1 FROM jobs WHERE replaces = j.id OR withdraws = j.id);"
+    "DROP VIEW offered;"
+    "CREATE VIEW offered AS SELECT * FROM catalogue c WHERE NOT returned"
+    "  AND NOT EXISTS (SELECT 1 FROM series WHERE id = c.series AND (origin = 'fetching' OR corrected_by))"
+    "  AND (job IS NULL OR EXISTS (SELECT 1 FROM standing_jobs WHERE id = c.job))"
+    "  AND NOT EXISTS (SELECT 1 FROM deliveries WHERE job = c.job AND state = 'held');";
+
 // Entry N turns format N into N + 1. An entry that has been released never changes.
-static const char *const MIGRATIONS[] = {FORMAT_1, FORMAT_2};
+static const char *const MIGRATIONS[] = {FORMAT_1, FORMAT_2, FORMAT_3};
 
 bool schema_prepare(Db *db, bool may_migrate, Error *error)
 {

@@ -8,7 +8,6 @@
 
 #include "scp/base/log.h"
 #include "scp/node/store/disk.h"
-#include "scp/node/store/schema.h"
 
 #define DATABASE "cadnode.db"
 #define LOCK "lock"

@@ -1,7 +1,7 @@
 // The folder that holds all of a node's state. docs/node.md describes its layout.
 #pragma once
 
-#include "scp/node/store/db.h"
+#include "scp/node/store/schema.h"
 
 #define SPOOL_INCOMING "incoming"
 #define SPOOL_PART ".part"

@@ -10,16 +10,48 @@ void studies_start(Transaction *tx)
            db_int(g_get_monotonic_time()));
 }
 
+// The caller frees it.
+static char *digest_of(Transaction *tx, const char *text)
+{
+    const char *salt = row_text(db_row(tx, "SELECT value FROM salt"), "value");
+    return salt && text && *text
+               ? g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)salt, strlen(salt), text, -1)
+               : NULL;
+}
+
+int64_t studies_identify(Transaction *tx, const char *uid, const char *patient_id)
+{
+    AUTO_FREE char *digest = digest_of(tx, patient_id);
+    return row_int(db_row(tx,
+                          "SELECT id FROM studies WHERE uid = ?"
+                          " AND iif(patient_id IS NULL, patient_digest IS ?, patient_id = ?)",
+                          db_text(uid), db_text(digest), db_text(patient_id)),
+                   "id");
+}
+
+static int64_t add_study(Transaction *tx, const Instance *instance)
+{
+    const DbValue uid = db_text(instance->study_uid);
+    const json_t *other = db_row(tx, "SELECT id FROM studies WHERE uid = ? ORDER BY id DESC LIMIT 1", uid);
+    const int64_t study = row_int(
+        db_row(tx, "INSERT INTO studies (uid, state, received) VALUES (?, 'receiving', 0) RETURNING id", uid), "id");
+    if (other)
+        spool_event(tx, study, "receiving", "it has the UID of study %" G_GINT64_FORMAT ", and another patient ID",
+                    row_int(other, "id"));
+    return study;
+}
+
 const json_t *studies_hold(Transaction *tx, const Instance *instance)
 {
+    const int64_t known = studies_identify(tx, instance->study_uid, instance->patient_id);
     // The folder's name is new each time, so that a folder in the trash is never written to.
     AUTO_FREE char *name = g_uuid_string_random();
     const json_t *study =
         db_row(tx,
-               "INSERT INTO studies (uid, state, folder, received) VALUES (?, 'receiving', '" SPOOL_IMAGES "/' || ?, ?)"
-               " ON CONFLICT DO UPDATE SET state = 'receiving', folder = coalesce(folder, excluded.folder),"
-               " received = excluded.received RETURNING id, folder",
-               db_text(instance->study_uid), db_text(name), db_real(spool_now()));
+               "UPDATE studies SET state = 'receiving', folder = coalesce(folder, '" SPOOL_IMAGES "/' || ?),"
+               " received = ?, patient_id = ? WHERE id = ? RETURNING id, folder",
+               db_text(name), db_real(spool_now()), db_text(instance->patient_id),
+               db_int(known ? known : add_study(tx, instance)));
     db_run(tx, "INSERT INTO feeds VALUES (?, 1, 0) ON CONFLICT DO UPDATE SET holds = holds + 1",
            db_int(row_int(study, "id")));
     return study;
@@ -37,7 +69,10 @@ int64_t studies_next_due(Transaction *tx, double quiet_seconds, double *rest_sec
         db_row(tx, "SELECT id FROM studies WHERE state != 'settled' AND state = 'undecided' LIMIT 1");
     if (reopened)
         return row_int(reopened, "id");
-    const json_t *feed = db_row(tx, "SELECT * FROM feeds WHERE holds = 0 ORDER BY last_instance LIMIT 1");
+    // Studies with one UID become quiet together, since one may be the correction of another.
+    const json_t *feed = db_row(tx, "SELECT min(study) AS study, max(last_instance) AS last_instance"
+                                    " FROM feeds CROSS JOIN studies ON id = study"
+                                    " GROUP BY +uid HAVING sum(holds) = 0 ORDER BY 2 LIMIT 1");
     if (!feed)
         return 0;
     const double left_seconds =
@@ -59,11 +94,13 @@ void studies_reopen(Transaction *tx, int64_t study)
 
 bool studies_has(Transaction *tx, int64_t study, const Arrival *arrival)
 {
-    return db_row(tx,
-                  "SELECT 1 FROM series s JOIN instances i ON i.series = s.id"
-                  " WHERE s.study = ? AND s.uid = ? AND i.uid = ? AND checksum = ? AND replaced_by IS NULL",
-                  db_int(study), db_text(arrival->instance->series_uid), db_text(arrival->instance->sop_instance_uid),
-                  db_text(arrival->checksum));
+    // The last one counts, so that a correction of the patient can be taken back.
+    const json_t *last =
+        db_row(tx,
+               "SELECT s.study, checksum FROM series s JOIN instances i ON i.series = s.id"
+               " WHERE s.study IN " NAMESAKES_OF("?") " AND s.uid = ? AND i.uid = ? ORDER BY i.id DESC LIMIT 1",
+               db_int(study), db_text(arrival->instance->series_uid), db_text(arrival->instance->sop_instance_uid));
+    return row_int(last, "study") == study && g_strcmp0(row_text(last, "checksum"), arrival->checksum) == 0;
 }
 
 static int64_t find_or_add_series(Transaction *tx, int64_t study, const Arrival *arrival)
@@ -96,13 +133,12 @@ void studies_note_origin(Transaction *tx, int64_t study, const Arrival *arrival,
                db_text(arrival->instance->series_uid));
 }
 
-void studies_complete_fetch(Transaction *tx, const char *study_uid, const char *series_uid)
+void studies_complete_fetch(Transaction *tx, int64_t study, const char *series_uid)
 {
-    foreach (series, db_run(tx,
-                            "UPDATE series SET origin = 'fetched' WHERE uid = ? AND origin = 'fetching'"
-                            " AND study = (SELECT id FROM studies WHERE uid = ?) RETURNING study",
-                            db_text(series_uid), db_text(study_uid)))
-        studies_reopen(tx, row_int(series, "study"));
+    if (db_row(tx,
+               "UPDATE series SET origin = 'fetched' WHERE study = ? AND uid = ? AND origin = 'fetching' RETURNING 1",
+               db_int(study), db_text(series_uid)))
+        studies_reopen(tx, study);
 }
 
 void studies_add(Transaction *tx, int64_t study, const Arrival *arrival)
@@ -111,39 +147,54 @@ void studies_add(Transaction *tx, int64_t study, const Arrival *arrival)
     const DbValue series = db_int(find_or_add_series(tx, study, arrival)), uid = db_text(instance->sop_instance_uid);
     AUTO(json_t) header = instance_to_json(instance);
     AUTO_FREE char *header_text = json_dumps(header, JSON_COMPACT);
-    const json_t *added =
-        db_row(tx, "INSERT INTO instances (series, uid, file, checksum, header) VALUES (?, ?, ?, ?, ?) RETURNING id",
-               series, uid, db_text(arrival->file), db_text(arrival->checksum), db_text(header_text));
+    const json_t *added = db_row(tx,
+                                 "INSERT INTO instances (series, uid, file, checksum, header, stamp)"
+                                 " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                                 series, uid, db_text(arrival->file), db_text(arrival->checksum), db_text(header_text),
+                                 db_text(arrival->stamp));
     const DbValue id = db_int(row_int(added, "id"));
     db_run(tx,
            "UPDATE instances SET replaced_by = ?1 WHERE series = ?2 AND uid = ?3 AND replaced_by IS NULL AND id < ?1",
            id, series, uid);
     db_run(tx, "UPDATE series SET revision = ?, modality = ?, description = ? WHERE id = ?", id,
            db_text(instance->modality), db_text(instance->series_description), series);
-    db_run(tx,
-           "UPDATE studies SET patient_id = ?1, accession_number = ?2"
-           " WHERE id = ?3 AND (patient_id, accession_number) IS NOT (?1, ?2)",
-           db_text(instance->patient_id), db_text(instance->accession_number), db_int(study));
+    db_run(tx, "UPDATE studies SET accession_number = ?1 WHERE id = ?2 AND accession_number IS NOT ?1",
+           db_text(instance->accession_number), db_int(study));
 }
 
 json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision)
 {
     // A correction may come under a new instance UID: of images with the same place, number and time, the last counts.
     return db_run(tx,
-                  "SELECT uid, file, header, max(id) AS id FROM instances"
+                  "SELECT uid, file, header, stamp, max(id) AS id FROM instances"
                   " WHERE series = ?1 AND id <= ?2 AND (replaced_by IS NULL OR replaced_by > ?2)"
                   " GROUP BY iif(json_array_length(header, '$.images'),"
                   "  json_extract(header, '$.images', '$.kernel', '$.lossy'), uid) ORDER BY uid",
                   db_int(series), db_int(revision));
 }
 
-// The caller frees it.
-static char *digest_of(Transaction *tx, const char *text)
+GPtrArray *studies_headers(Transaction *tx, const Spool *spool, int64_t series, int64_t revision)
 {
-    const char *salt = row_text(db_row(tx, "SELECT value FROM salt"), "value");
-    return salt && text && *text
-               ? g_compute_hmac_for_string(G_CHECKSUM_SHA256, (const guchar *)salt, strlen(salt), text, -1)
-               : NULL;
+    GPtrArray *instances = instances_create();
+    foreach (row, studies_instances(tx, series, revision)) {
+        Error error = {0};
+        AUTO(json_t) header = row_json(row, "header");
+        AUTO_FREE char *path = spool_path(spool, row_text(row, "file"));
+        Instance *instance = instance_from_json(header, path, &error);
+        if (instance)
+            g_ptr_array_add(instances, instance);
+        else
+            db_fail(tx, &error);
+    }
+    return instances;
+}
+
+GPtrArray *studies_paths(Transaction *tx, const Spool *spool, int64_t series, int64_t revision)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    foreach (row, studies_instances(tx, series, revision))
+        g_ptr_array_add(paths, spool_path(spool, row_text(row, "file")));
+    return paths;
 }
 
 void studies_forget_patient(Transaction *tx, int64_t study)

@@ -1,4 +1,5 @@
-// The database's studies, series and instances, and when a study is quiet.
+// The database's studies, series and instances, and when a study is quiet. A study is what has come under one study UID
+// and one patient ID.
 #pragma once
 
 #include "scp/dicom/instance.h"
@@ -6,6 +7,9 @@
 
 // Once, as the node starts: the quiet time of every study that was being received begins anew.
 void studies_start(Transaction *tx);
+
+// The study's ID, also once its images are deleted, or 0.
+int64_t studies_identify(Transaction *tx, const char *uid, const char *patient_id);
 
 // Marks the instance's study as being received, and keeps it from being decided or deleted until studies_release.
 // Returns a row with its id and folder.
@@ -24,20 +28,24 @@ typedef struct {
     const Instance *instance;
     const char *file, *checksum;
     const char *calling_title, *called_title; // NULL if they are not known.
+    const char *stamp;                        // From pixel_stamp_take, or NULL.
 } Arrival;
 
 // Before the first instance of a series in an association: notes whether it is `fetched` as a prior or sent in its own
 // right. Only what is sent causes results.
 void studies_note_origin(Transaction *tx, int64_t study, const Arrival *arrival, bool fetched);
 // All of a fetched series has come.
-void studies_complete_fetch(Transaction *tx, const char *study_uid, const char *series_uid);
+void studies_complete_fetch(Transaction *tx, int64_t study, const char *series_uid);
 
 // Whether the study holds this instance with the same bytes.
 bool studies_has(Transaction *tx, int64_t study, const Arrival *arrival);
 void studies_add(Transaction *tx, int64_t study, const Arrival *arrival);
 
-// Rows with the id, uid, file and header of each instance in a revision of a series, by UID.
+// Rows with the id, uid, file, header and stamp of each instance in a revision of a series, by UID.
 json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision);
+// The same as an array of Instance, and as one of paths. The caller owns them.
+GPtrArray *studies_headers(Transaction *tx, const Spool *spool, int64_t series, int64_t revision);
+GPtrArray *studies_paths(Transaction *tx, const Spool *spool, int64_t series, int64_t revision);
 
 // Puts digests in the place of the patient ID and the accession number. studies_find still finds the study by them.
 void studies_forget_patient(Transaction *tx, int64_t study);

@@ -89,7 +89,7 @@ def test_a_corrected_patient_gets_a_new_series_also_when_the_correction_is_taken
     images = pictures(1, 1)
     send(node.start(), images)
     send(node, changed(copy.deepcopy(images), PatientID="US2"))
-    assert send(node, images) == ["analysed"]
+    assert send(node, images) == ["analysed", "replaced"]
     assert [each.PatientID for each in pacs.stored] == ["US1", "US1", "US2", "US2", "US1", "US1"]
     assert len(series_of(pacs)) == 3
 

@@ -243,6 +243,27 @@ def test_a_failure_stands_beside_another_result_and_its_completion_replaces_both
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("sequel", ["a better series", "the series, now worse"])
+def test_a_failure_beside_another_result_is_taken_back_whichever_series_is_then_chosen(node, pacs, chest, sequel):
+    sharp = as_new_series(copy.deepcopy(chest), ConvolutionKernel="BONE")
+    failing = changed(chest, SeriesInstanceUID="2.25.2")
+    for dataset in failing[30:36]:
+        dataset.PixelData = dataset.PixelData[:1000]
+    node.start().send(sharp)
+    node.settle()
+    node.send(failing)
+    assert states(node.settle()) == ["analysed", "failed"]
+    if sequel == "a better series":
+        node.send(changed(as_new_series(sharp, ConvolutionKernel="SOFT"), SeriesInstanceUID="2.25.1"))
+    else:
+        node.send(changed(failing, SliceThickness=4))
+    assert node.settle()[1]["jobs"][0]["replaced_by_uid"]
+    *earlier, last = pacs.reports
+    cited = [each.value for each in last.iterall() if each.keyword == "ReferencedSOPInstanceUID"]
+    assert [report.SOPInstanceUID in cited for report in earlier] == [True, True]
+
+
+@pytest.mark.slow
 def test_a_chest_study_with_nothing_to_analyse_gets_one_answer_until_it_has(node, pacs, chest):
     scouts = [as_new_series(copy.deepcopy(chest[:1])) for _ in range(2)]
     node.start()

@@ -208,6 +208,19 @@ def test_a_scan_of_the_heart_does_not_hide_the_chest_ct_before_it(node, pacs, sc
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("older", [True, False], ids=["an older one", "no other"])
+def test_a_prior_that_cannot_be_compared_gives_way_to_the_one_before_it(node, pacs, scan, older):
+    first, current = scan(2024), scan(2026)
+    analyse(node.start(), scan(2025))
+    for path in node.files("images"):
+        path.write_bytes(path.read_bytes()[:-100])
+    pacs.held = first if older else []
+    analyse(node, current)
+    assert (first[0].StudyInstanceUID if older else "could not be read") in outcome(node, current)
+    assert len(pacs.reports) == 2
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [slice(1), slice(None, None, 2)], ids=["one image", "10 mm slices"])
 def test_a_prior_that_cannot_be_analysed_is_not_said_to_be_missing(node, pacs, scan, kept):
     pacs.held, current = scan(2025)[kept], scan(2026)
