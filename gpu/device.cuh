@@ -25,6 +25,11 @@ inline cudaStream_t stream_of(const Backend *backend)
 // `doing` completes "the GPU failed while ...".
 bool cuda_ok(cudaError_t status, const char *doing, Error *error);
 
+template <typename T> bool set_to_zero(const Backend *backend, T *items, size_t count, Error *error)
+{
+    return cuda_ok(cudaMemsetAsync(items, 0, count * sizeof(T), stream_of(backend)), "clearing memory", error);
+}
+
 // Device memory for one scope. Releasing it waits, in the stream, for the kernels that use it.
 template <typename T> class Buffer
 {
@@ -47,8 +52,7 @@ template <typename T> class Buffer
     }
     bool create_zeroed(size_t count, Error *error)
     {
-        return create(count, error)
-               && cuda_ok(cudaMemsetAsync(items_, 0, count * sizeof(T), stream_of(backend_)), "clearing memory", error);
+        return create(count, error) && set_to_zero(backend_, items_, count, error);
     }
     bool create_from(const T *host, size_t count, Error *error)
     {

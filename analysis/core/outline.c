@@ -131,12 +131,10 @@ static bool add_loop(Outline *outline, const Volume *section, int i, int j, bool
     if (loop.area_mm2 <= 0)
         return true;
 
-    Loop *loops = reallocarray(outline->loops, outline->count + 1, sizeof loop);
-    if (!loops)
-        return FAIL(error, ERROR_SYSTEM, "out of memory for an outline");
-    outline->loops = loops;
+    if (!array_grow(&outline->loops, outline->count + 1, sizeof loop, error))
+        return false;
     loop.points_mm = STEAL(points_mm);
-    loops[outline->count++] = loop;
+    outline->loops[outline->count++] = loop;
     return true;
 }
 

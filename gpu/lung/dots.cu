@@ -144,9 +144,7 @@ bool add_scale(const Backend *backend, const Volume *source, const DotScale &sca
 bool cuda_enhance_dots(const Backend *backend, const Volume *scan, const DotScale *scales, int count, Volume *response,
                        Error *error)
 {
-    bool done =
-        cuda_ok(cudaMemsetAsync(response->f32, 0, voxel_count(volume_size(scan)) * sizeof(float), stream_of(backend)),
-                "clearing memory", error);
+    bool done = set_to_zero(backend, response->f32, voxel_count(volume_size(scan)), error);
     for (int index = 0; done && index < count; index++) {
         const DotScale &scale = scales[index];
         const auto add = scale.coarse        ? add_scale<2, DOT_COARSE_REACH>

@@ -24,8 +24,7 @@ bool cuda_vote_normals(const Backend *backend, const Volume *scan, const Volume 
                        Error *error)
 {
     const Int3 size = volume_size(scan);
-    return cuda_ok(cudaMemsetAsync(votes->f32, 0, voxel_count(size) * sizeof(float), stream_of(backend)),
-                   "clearing memory", error)
+    return set_to_zero(backend, votes->f32, voxel_count(size), error)
            && launch(backend, error, per_voxel(size), vote, scan->f32, size, mask->u8, volume_size(mask), mask_start,
                      votes->f32);
 }

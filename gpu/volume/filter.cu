@@ -12,6 +12,13 @@ constexpr size_t SLAB_BYTES = size_t{128} << 20;
 // Along x its neighbours in the warp make the neighbouring outputs.
 constexpr int GROUP = 4, LINES = 4;
 
+// The weights of some groups.
+struct Taps {
+    const int *first;
+    const float *weights;
+    int span, weights_per_tap;
+};
+
 // An AxisFilter by groups, in device memory. Output k of group g weighs input first[g] + t by
 // weights[(t * groups + g) * group + k].
 class Groups
@@ -46,19 +53,24 @@ class Groups
         return first.create_from(host_first, count, error) && weights.create_from(host_weights, size, error);
     }
 
+    Taps taps(int group, int first_output = 0) const
+    {
+        return {first.get() + first_output / group, weights.get() + first_output, span, count * group};
+    }
+
     Buffer<int> first;
     Buffer<float> weights;
     int count = 0, span = 0;
     int low = 0, inputs = 0; // The part of the source that is drawn on. `first` counts from its start.
 };
 
-struct Pass {
-    const int *first;
-    const float *weights;
-    int span, weights_per_tap;
-    int width, outputs, lines;      // Along x, along the filter, and along the third axis.
-    size_t from_along, from_across; // The source's strides along the filter, and from line to line.
-    size_t to_along, to_across;
+struct Strides {
+    size_t along, across; // Along the filter, and from line to line.
+};
+
+struct Pass : Taps {
+    int width, outputs, lines; // Along x, along the filter, and along the third axis.
+    Strides from, to;
 };
 
 template <typename T>
@@ -68,15 +80,15 @@ __global__ void filter_columns(const T *__restrict__ source, Pass pass, float *_
     const int first_line = blockIdx.z * LINES;
     if (x >= pass.width || group * GROUP >= pass.outputs)
         return;
-    const T *from = source + x + pass.first[group] * pass.from_along + first_line * pass.from_across;
+    const T *from = source + x + pass.first[group] * pass.from.along + first_line * pass.from.across;
     const float4 *weights = reinterpret_cast<const float4 *>(pass.weights) + group;
     float sums[LINES][GROUP] = {};
 #pragma unroll 2
-    for (int t = 0; t < pass.span; t++, from += pass.from_along, weights += pass.weights_per_tap / GROUP) {
+    for (int t = 0; t < pass.span; t++, from += pass.from.along, weights += pass.weights_per_tap / GROUP) {
         const float4 weight = *weights;
 #pragma unroll
         for (int line = 0; line < LINES; line++) {
-            const float value = first_line + line < pass.lines ? static_cast<float>(from[line * pass.from_across]) : 0;
+            const float value = first_line + line < pass.lines ? static_cast<float>(from[line * pass.from.across]) : 0;
             sums[line][0] += weight.x * value;
             sums[line][1] += weight.y * value;
             sums[line][2] += weight.z * value;
@@ -87,7 +99,7 @@ __global__ void filter_columns(const T *__restrict__ source, Pass pass, float *_
     for (int i = 0; i < LINES * GROUP; i++) {
         const int line = first_line + i / GROUP, output = group * GROUP + i % GROUP;
         if (line < pass.lines && output < pass.outputs)
-            target[x + output * pass.to_along + line * pass.to_across] = sums[i / GROUP][i % GROUP];
+            target[x + output * pass.to.along + line * pass.to.across] = sums[i / GROUP][i % GROUP];
     }
 }
 
@@ -98,12 +110,12 @@ __global__ void filter_rows(const float *__restrict__ source, Pass pass, float *
     const int x = blockIdx.x * blockDim.x + threadIdx.x, first_line = (blockIdx.y * blockDim.y + threadIdx.y) * ROWS;
     if (x >= pass.outputs || first_line >= pass.lines)
         return;
-    source += blockIdx.z * pass.lines * pass.from_across;
-    target += blockIdx.z * pass.lines * pass.to_across;
+    source += blockIdx.z * pass.lines * pass.from.across;
+    target += blockIdx.z * pass.lines * pass.to.across;
     const float *rows[ROWS];
 #pragma unroll
     for (int line = 0; line < ROWS; line++)
-        rows[line] = source + pass.first[x] + min(first_line + line, pass.lines - 1) * pass.from_across;
+        rows[line] = source + pass.first[x] + min(first_line + line, pass.lines - 1) * pass.from.across;
     float sums[ROWS] = {};
 #pragma unroll 2
     for (int t = 0; t < pass.span; t++) {
@@ -115,7 +127,7 @@ __global__ void filter_rows(const float *__restrict__ source, Pass pass, float *
 #pragma unroll
     for (int line = 0; line < ROWS; line++)
         if (first_line + line < pass.lines)
-            target[x + (first_line + line) * pass.to_across] = sums[line];
+            target[x + (first_line + line) * pass.to.across] = sums[line];
 }
 
 const dim3 THREADS(32, 4);
@@ -145,23 +157,12 @@ bool cuda_filter_axes(const Backend *backend, const Volume *source, const AxisFi
     bool done = wide.create(slab * wide_area, error) && narrow.create(slab * narrow_area, error);
 
     const size_t corner = voxel_offset(from, x.low, y.low, z.low);
+    const Strides source_strides = {voxel_offset(from, 0, 0, 1), size_t(from.x)};
     for (int first = 0; done && first < to.z; first += slab) {
         const int slices = std::min(slab, to.z - first);
-        const Pass along_z = {z.first.get() + first / GROUP,
-                              z.weights.get() + first,
-                              z.span,
-                              z.count * GROUP,
-                              x.inputs,
-                              slices,
-                              y.inputs,
-                              voxel_offset(from, 0, 0, 1),
-                              size_t(from.x),
-                              wide_area,
-                              width};
-        const Pass along_y = {y.first.get(), y.weights.get(), y.span,    y.count * GROUP, x.inputs,   to.y,
-                              slices,        width,           wide_area, width,           narrow_area};
-        const Pass along_x = {x.first.get(), x.weights.get(), x.span, x.count, to.x, to.x, to.y, 1, width, 1,
-                              size_t(to.x)};
+        const Pass along_z = {z.taps(GROUP, first), x.inputs, slices, y.inputs, source_strides, {wide_area, width}};
+        const Pass along_y = {y.taps(GROUP), x.inputs, to.y, slices, {width, wide_area}, {width, narrow_area}};
+        const Pass along_x = {x.taps(1), to.x, to.x, to.y, {1, width}, {1, size_t(to.x)}};
         const Launch per_row = {dim3(blocks_for(to.x, THREADS.x), blocks_for(to.y, THREADS.y * ROWS), slices), THREADS};
         done = (source->type == VOXEL_I16 ? launch(backend, error, per_group(along_z), filter_columns<int16_t>,
                                                    source->i16 + corner, along_z, wide.get())

@@ -3,6 +3,11 @@
 namespace
 {
 
+template <int AXIS> __device__ int along(Int3 vector)
+{
+    return AXIS == 0 ? vector.x : AXIS == 1 ? vector.y : vector.z;
+}
+
 // Spreads squared distances along one axis. The pass along x makes them from the mask, and the one along z turns them
 // into the mask's bit.
 template <int AXIS>
@@ -11,12 +16,7 @@ __global__ void spread(const uint8_t *__restrict__ from, uint8_t *__restrict__ t
     Int3 at;
     if (!thread_voxel(size, &at))
         return;
-    const int place = AXIS == 0   ? at.x
-                      : AXIS == 1 ? at.y
-                                  : at.z,
-              count = AXIS == 0   ? size.x
-                      : AXIS == 1 ? size.y
-                                  : size.z;
+    const int place = along<AXIS>(at), count = along<AXIS>(size);
     const ptrdiff_t stride = voxel_offset(size, AXIS == 0, AXIS == 1, AXIS == 2), offset = voxel_offset(size, at);
     const int last = min(morph.radius, count - 1 - place);
     uint8_t best = MORPH_FAR;

@@ -1,10 +1,9 @@
 #include "scp/pipelines/batch.h"
 
-#include <errno.h>
 #include <unistd.h>
 
-#include "scp/dicom/uid.h"
 #include "scp/pipelines/analysis.h"
+#include "scp/pipelines/result_folder.h"
 
 enum { PRIORS_MOST = 3 };
 
@@ -100,43 +99,9 @@ static void study_destroy(void *item)
     g_free(study);
 }
 
-// What follows the analysis' name is the series' UID if that is safe in a path, and else a UID derived from it.
-static char *folder_for(const Study *study, const Scan *scan)
+static char *folder_for(const Study *study, const Scan *scan, Error *error)
 {
-    AUTO_FREE char *uid =
-        uid_is_usable(scan->series_uid) ? g_strdup(scan->series_uid) : uid_derive(scan->series_uid, "folder");
-    AUTO_FREE char *name = g_strdup_printf("%s-%s", study->batch->analysis, uid);
-    for (int copy = 2; g_hash_table_contains(study->folders, name); copy++) {
-        g_free(name);
-        name = g_strdup_printf("%s-%s-%d", study->batch->analysis, uid, copy);
-    }
-    g_hash_table_add(study->folders, g_strdup(name));
-    return g_build_filename(study->batch->folder, name, NULL);
-}
-
-// A derived series has names such as CT0001.dcm.
-static bool is_result_file(const char *name)
-{
-    AUTO_FREE char *kind_name = g_strndup(name, strcspn(name, "-"));
-    ResultKind kind;
-    Error ignored;
-    return g_str_has_suffix(name, ".dcm")
-           && (result_kind_parse(kind_name, &kind, &ignored) || g_str_equal(kind_name, result_kind_name(RESULT_DERIVED))
-               || g_regex_match_simple("^[A-Z]{2}[0-9]{4,}\\.dcm$", name, G_REGEX_RAW, 0));
-}
-
-// An earlier run may have left more pages than this one will write.
-static bool prepare_folder(const char *folder, Error *error)
-{
-    AUTO(GDir) listing = g_mkdir_with_parents(folder, 0777) == 0 ? g_dir_open(folder, 0, NULL) : NULL;
-    if (!listing)
-        return FAIL(error, ERROR_SYSTEM, "cannot make the folder %s: %s", folder, g_strerror(errno));
-    for (const char *name = g_dir_read_name(listing); name; name = g_dir_read_name(listing)) {
-        AUTO_FREE char *path = g_build_filename(folder, name, NULL);
-        if (is_result_file(name) && unlink(path) != 0)
-            return FAIL(error, ERROR_SYSTEM, "cannot replace %s: %s", path, g_strerror(errno));
-    }
-    return true;
+    return result_folder_make(study->batch->folder, study->batch->analysis, scan->series_uid, study->folders, error);
 }
 
 static Job *job_for(const Study *study, size_t index)
@@ -172,11 +137,11 @@ static bool publish(Study *study, size_t index, Job *job, const char *made_in, F
     const Batch *batch = study->batch;
     const Scan *scan = study->scans[index];
     const Ruling *ruling = &study->series[index].ruling;
-    AUTO_FREE char *folder = made_in || !scan->instances ? g_strdup(made_in) : folder_for(study, scan);
-    if (folder) {
+    AUTO_FREE char *folder = made_in || !scan->instances ? g_strdup(made_in) : folder_for(study, scan, error);
+    if (scan->instances) {
         AUTO(GPtrArray) files = result_files_create();
         steps_begin(steps, "write", 0.9);
-        if (!(made_in || prepare_folder(folder, error))
+        if (!folder
             || !job_render(job, findings, (ruling->kinds ? ruling->kinds : batch->kinds) | RESULT_DERIVED, folder,
                            files, error))
             return false;
@@ -219,8 +184,9 @@ static bool try_scan(Study *study, size_t index, Error *error)
     job_read_ahead(job);
     if (!engine_await(batch->engine, error))
         return false;
-    AUTO_FREE char *folder = scan->instances && analysis_derives(batch->analysis) ? folder_for(study, scan) : NULL;
-    if (folder && !prepare_folder(folder, error))
+    const bool derives = scan->instances && analysis_derives(batch->analysis);
+    AUTO_FREE char *folder = derives ? folder_for(study, scan, error) : NULL;
+    if (derives && !folder)
         return false;
     job_set_folder(job, folder);
     Error fault;

@@ -95,14 +95,20 @@ void job_set_folder(Job *job, const char *folder)
     job->folder = g_strdup(folder);
 }
 
-const GPtrArray *job_paths(const Job *job, const char *role)
+const Input *job_input(const Job *job, const char *role)
 {
     for (guint i = 0; i < job->inputs->len; i++) {
         const Input *input = job->inputs->pdata[i];
         if (strcmp(input->role, role) == 0 && input->paths->len > 0)
-            return input->paths;
+            return input;
     }
     return NULL;
+}
+
+const GPtrArray *job_paths(const Job *job, const char *role)
+{
+    const Input *input = job_input(job, role);
+    return input ? input->paths : NULL;
 }
 
 json_t *job_manifest(const Job *job)
@@ -152,18 +158,18 @@ Job *job_from_manifest(json_t *manifest, Error *error)
     }
     const char *analysis, *programme = NULL, *why_no_prior = NULL;
     JobSettings settings = {0};
-    int crops = 0, again = 0;
+    int crops = 0, again = 0, guess = 0;
     json_t *inputs, *scanner = NULL, *memo = NULL;
     json_error_t cause;
-    if (json_unpack_ex(manifest, &cause, 0, "{ss s{s?F s?b s?s s?F s?o} so s?s s?o s?b}", "analysis", &analysis,
+    if (json_unpack_ex(manifest, &cause, 0, "{ss s{s?F s?b s?s s?F s?o s?b} so s?s s?o s?b}", "analysis", &analysis,
                        "settings", "nodule_threshold", &settings.nodule_threshold, "crops", &crops, "programme",
-                       &programme, "strength", &settings.strength, "scanner", &scanner, "inputs", &inputs,
-                       "why_no_prior", &why_no_prior, "memo", &memo, "again", &again)) {
+                       &programme, "strength", &settings.strength, "scanner", &scanner, "guess", &guess, "inputs",
+                       &inputs, "why_no_prior", &why_no_prior, "memo", &memo, "again", &again)) {
         error_set(error, ERROR_INPUT, "the job's manifest is damaged: %s", cause.text);
         return NULL;
     }
     settings.crops = crops;
-    settings.guess = json_is_true(json_object_get(json_object_get(manifest, "settings"), "guess"));
+    settings.guess = guess;
     for (Programme each = PROGRAMME_NONE; each <= PROGRAMME_INCIDENTAL; each++)
         if (g_strcmp0(programme, programme_name(each)) == 0)
             settings.programme = each;

@@ -20,3 +20,6 @@ struct Job {
     CtFiles *files;   // The current input's headers, once they have been read.
     CtSeries *series; // Its pixels, likewise.
 };
+
+// The first with this role that has files, or NULL.
+const Input *job_input(const Job *job, const char *role);

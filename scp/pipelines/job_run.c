@@ -6,13 +6,10 @@
 
 static const Input *current_input(const Job *job, Error *error)
 {
-    for (guint i = 0; i < job->inputs->len; i++) {
-        const Input *input = job->inputs->pdata[i];
-        if (strcmp(input->role, ROLE_CURRENT) == 0 && input->paths->len > 0)
-            return input;
-    }
-    error_set(error, ERROR_USAGE, "the job has no current series");
-    return NULL;
+    const Input *input = job_input(job, ROLE_CURRENT);
+    if (!input)
+        error_set(error, ERROR_USAGE, "the job has no current series");
+    return input;
 }
 
 static bool open_files(Job *job, Error *error)
