@@ -40,3 +40,4 @@ def test_asking_for_cuda_where_no_gpu_is_visible_fails_with_the_cause(cadnode, s
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     refusal = cadnode("analyse", small_phantom.path, "--backend", "cuda", "--out", tmp_path, status=1).stderr
     assert any(cause in refusal for cause in ("CUDA module", "no NVIDIA driver", "no GPU"))
+    assert not list(tmp_path.iterdir())

@@ -11,9 +11,9 @@ print(usage.ru_maxrss)
 sys.exit(status != 0)"""
 
 
-def peak_bytes(*command: str | os.PathLike[str]) -> int:
-    """On two threads. The command must succeed."""
-    environment = {**os.environ, "OMP_NUM_THREADS": "2"}
+def peak_bytes(*command: str | os.PathLike[str], threads: int | None = 2) -> int:
+    """The command must succeed. None is for as many threads as it likes."""
+    environment = {**os.environ, "OMP_NUM_THREADS": str(threads)} if threads else None
     return 1024 * int(
         subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *command], env=environment).split()[-1]
     )
