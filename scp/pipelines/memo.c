@@ -1,5 +1,6 @@
 #include "scp/pipelines/memo.h"
 
+#include "scp/dicom/header_stamp.h"
 #include "scp/dicom/pixel_stamp.h"
 #include "scp/results/identity.h"
 
@@ -17,17 +18,26 @@ Chapter memo_open(const Memo *memo, const Dataset *source, json_t *settings, con
                                       settings, "done");
         json_object_set_new(memo->chapters, key, chapter);
     }
-    return (Chapter){json_string_value(json_object_get(chapter, "uid")),
-                     json_string_value(json_object_get(chapter, "created")), json_object_get(chapter, "done")};
+    if (!json_object_get(chapter, "headers"))
+        json_object_set_new(chapter, "headers", json_object());
+    AUTO_FREE char *header = header_stamp_take(source);
+    json_object_set_new(chapter, "header", json_string(header ? header : ""));
+    return (Chapter){.uid = json_string_value(json_object_get(chapter, "uid")),
+                     .created = json_string_value(json_object_get(chapter, "created")),
+                     .done = json_object_get(chapter, "done"),
+                     .headers = json_object_get(chapter, "headers"),
+                     .header = json_object_get(chapter, "header")};
 }
 
 bool chapter_has(Chapter chapter, const char *sop_instance_uid, const char *pixel_stamp)
 {
     const char *known = json_string_value(json_object_get(chapter.done, sop_instance_uid));
-    return known && !pixel_stamps_differ(known, pixel_stamp);
+    const json_t *header = json_object_get(chapter.headers, sop_instance_uid);
+    return known && !pixel_stamps_differ(known, pixel_stamp) && (!header || json_equal(header, chapter.header));
 }
 
 void chapter_add(Chapter chapter, const char *sop_instance_uid, const char *pixel_stamp)
 {
     json_object_set_new(chapter.done, sop_instance_uid, json_string(pixel_stamp));
+    json_object_set(chapter.headers, sop_instance_uid, chapter.header);
 }

@@ -1,6 +1,6 @@
 // What an analysis that makes series remembers of a source series, so that it makes nothing twice. Images count as the
-// same if their UIDs and their patient and study are, unless their pixels have changed within one encoding: an archive
-// may send them back in another.
+// same if their UIDs and their patient and study are, unless their header was corrected, or their pixels have
+// changed within one encoding: an archive may send them back in another.
 #pragma once
 
 #include "scp/dicom/dataset.h"
@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     const char *uid, *created; // Of the findings that began it.
     json_t *done;              // The stamp of each source's pixels, by its UID.
+    json_t *headers;           // The same for their headers. An older memo lacks some.
+    json_t *header;            // The stamp of the source that it was last opened for.
 } Chapter;
 
 // That of the source, which the findings begin if there is none. `settings` are all that the result depends on.

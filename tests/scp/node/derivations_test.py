@@ -5,7 +5,7 @@ import os
 import signal
 
 import pytest
-from pydicom import uid
+from pydicom import Dataset, uid
 
 from support.archive import Viewer
 from support.node import as_new_series, changed
@@ -106,6 +106,25 @@ def test_an_image_whose_pixels_were_corrected_is_despeckled_again(node, pacs, sy
     assert sources_of(pacs) == uids_of([*images, redacted])
     assert (len(series_of(pacs)), len(set(uids_of(pacs.stored)))) == (1, 3)
     assert (pacs.stored[2].pixel_array.ravel()[-5000:] == 255).all()
+
+
+def test_a_corrected_calibration_is_despeckled_again_and_an_archives_copy_is_not(node, pacs):
+    (cine,) = pictures(2)
+    region = Dataset()
+    region.update({"PhysicalDeltaX": 0.02, "ReferencePixelX0": -3})
+    cine.update({"SequenceOfUltrasoundRegions": [region], "SpecificCharacterSet": "ISO_IR 100", "ViewName": "Längs"})
+    send(node.start(), [cine])
+
+    cine.update({"SpecificCharacterSet": "ISO_IR 192", "FrameTime": "33.300", "HeartRate": None, "StudyID": "7"})
+    region.private_block(0x0019, "ARCHIVE", create=True).add_new(1, "LO", "shelf 4")
+    cine.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+    send(node, [cine])
+    assert len(pacs.stored) == 1
+
+    region.PhysicalDeltaX = 0.03
+    send(node, [cine])
+    assert [each.SequenceOfUltrasoundRegions[0].PhysicalDeltaX for each in pacs.stored] == [0.02, 0.03]
+    assert (len(series_of(pacs)), len(set(pacs.uids))) == (1, 2)
 
 
 @pytest.mark.slow
