@@ -54,6 +54,28 @@ static void bounds_in_image(const Grid *mask, const Grid *image, Vec3 *low, Vec3
     }
 }
 
+// Whether the image's pixels are voxels of the mask, as for a mask on the scan's own grid. Then `first` is the mask's
+// index of pixel (0, 0).
+static bool shares_voxels(const Grid *mask, const Grid *image, Int3 *first)
+{
+    static const double STRAY_MOST = 0.01;
+    *first = grid_nearest(mask, image->origin_mm);
+    for (int corner = 0; corner < 3; corner++) {
+        const Vec3 pixel = vec3(corner == 1 ? image->size[0] : 0, corner == 2 ? image->size[1] : 0, 0);
+        const Vec3 voxel = vec3_add(pixel, vec3(first->x, first->y, first->z));
+        if (vec3_length(vec3_sub(grid_index(mask, grid_position(image, pixel)), voxel)) > STRAY_MOST)
+            return false;
+    }
+    return true;
+}
+
+static bool holds_voxel(const Volume *mask, int x, int y, int z)
+{
+    const Int3 size = volume_size(mask);
+    return x >= 0 && x < size.x && y >= 0 && y < size.y && z >= 0 && z < size.z
+           && mask->u8[voxel_offset(size, x, y, z)];
+}
+
 static void add_section(Frames *frames, Frame frame, const Volume *mask)
 {
     const Grid *image = grid_of(frames, frame.slice);
@@ -64,9 +86,13 @@ static void add_section(Frames *frames, Frame frame, const Volume *mask)
     const int left = (int)CLAMP(low.x, 0, image->size[0]), right = (int)CLAMP(high.x + 1, 0, image->size[0]);
     const int top = (int)CLAMP(low.y, 0, image->size[1]), bottom = (int)CLAMP(high.y + 1, 0, image->size[1]);
     const guint before = frames->list->len;
+    Int3 first;
+    const bool shared = mask->type == VOXEL_U8 && shares_voxels(&mask->grid, image, &first);
     for (int row = top; row < bottom; row++)
         for (int column = left; column < right; column++) {
-            if (volume_sample(mask, grid_position(image, vec3(column, row, 0)), 0) <= LEVEL)
+            const bool inside = shared ? holds_voxel(mask, first.x + column, first.y + row, first.z)
+                                       : volume_sample(mask, grid_position(image, vec3(column, row, 0)), 0) > LEVEL;
+            if (!inside)
                 continue;
             if (frames->list->len == before)
                 begin_frame(frames, frame);
