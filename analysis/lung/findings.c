@@ -1,10 +1,14 @@
 #include "analysis/lung/findings.h"
 
+const char SEARCH_SCOPE[] = "Only aerated lung is searched. A collapsed lobe, a small effusion, and a mass that merges "
+                            "with a hilum, the mediastinum or the diaphragm can go unreported.";
+
 const char EMPHYSEMA_CAVEAT[] = "The emphysema index rises with a sharp kernel, thin slices, a low dose and a deep "
                                 "breath, and falls with contrast: "
                                 "compare it only between scans of one protocol.";
 
-static const double BALANCE_LEAST = 0.5;
+// Of the other lung's air. The left usually holds 85% of the right one's.
+static const double RIGHT_LEAST = 0.75, LEFT_LEAST = 0.6;
 
 const char *place_name(Side side, Lobe lobe, Zone zone)
 {
@@ -25,9 +29,14 @@ bool nodule_is_mass(const Nodule *nodule)
     return round(10 * nodule->diameter_mm) > 10 * LARGEST_NODULE_MM;
 }
 
+Side lesser_lung(const LungFindings *findings)
+{
+    return findings->right.volume_ml < findings->left.volume_ml ? SIDE_RIGHT : SIDE_LEFT;
+}
+
 bool lungs_are_uneven(const LungFindings *findings)
 {
-    return findings->lung_balance < BALANCE_LEAST;
+    return findings->lung_balance < (lesser_lung(findings) == SIDE_RIGHT ? RIGHT_LEAST : LEFT_LEAST);
 }
 
 void lung_findings_destroy(LungFindings *findings)

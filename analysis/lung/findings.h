@@ -50,7 +50,7 @@ typedef struct {
 enum { LARGEST_NODULE_MM = 30 };
 bool nodule_is_mass(const Nodule *nodule);
 
-// Something large that was seen and not measured.
+// Something large that was seen and not measured: a mass, airless lung or an effusion.
 typedef struct {
     Vec3 centre_mm;
     Side side;
@@ -68,6 +68,9 @@ typedef struct {
 
 enum { EMPHYSEMA_BELOW_HU = -950 };
 extern const char EMPHYSEMA_CAVEAT[];
+
+// What no search can vouch for. Every result that holds text says it.
+extern const char SEARCH_SCOPE[];
 
 // The ways in which a scan can fail to hold the whole lungs.
 typedef enum { LUNGS_CUT_ABOVE = 1, LUNGS_CUT_BELOW = 2, LUNGS_CUT_AT_SIDE = 4 } LungCut;
@@ -89,9 +92,9 @@ typedef struct {
     size_t opacity_count;
 } LungFindings;
 
-// Whether one lung holds so much less air than the other that a part of it may be airless. The left usually holds 85%
-// of the right one's.
+// Whether one lung holds so much less air than the other that a part of it may be airless, and which one.
 bool lungs_are_uneven(const LungFindings *findings);
+Side lesser_lung(const LungFindings *findings);
 
 // Frees the findings, their three arrays and the masks.
 void lung_findings_destroy(LungFindings *findings);

@@ -8,6 +8,9 @@ static const double APART_MM = 50;
 // In mask voxels.
 enum { LOOK_EVERY = 2, FAR_VOXELS = 35, CLOSE_VOXELS = 12, MEDIASTINUM_VOXELS = 18, CORE_LEAST_POINTS = 2 };
 
+// Likewise. The radius is of a ball that is larger than fits into a healthy hilum.
+enum { HILUM_FROM_VOXELS = 15, HILUM_REACH_VOXELS = 22, HILAR_MASS_RADIUS = 9 };
+
 // Points of one mass's core.
 typedef struct {
     Vec3 sum_mm;
@@ -71,6 +74,31 @@ static bool is_surrounded(const Sides *sides, Int3 at)
            && meets_lung(mask, at, back, CLOSE_VOXELS) && meets_lung(mask, at, front, CLOSE_VOXELS);
 }
 
+static bool holds_airless_ball(const Volume *mask, Int3 at, int radius)
+{
+    for (int z = -radius; z <= radius; z++)
+        for (int y = -radius; y <= radius; y++)
+            for (int x = -radius; x <= radius; x++)
+                if (x * x + y * y + z * z < radius * radius
+                    && mask->u8[voxel_offset_clamped(volume_size(mask), at.x + x, at.y + y, at.z + z)] & MASK_AIR)
+                    return false;
+    return true;
+}
+
+// A hilum has lung on every side but the inner, and so has a mass in it. So may the heart, low and in front.
+static bool is_hilar_mass(const Sides *sides, Int3 at)
+{
+    const Lungs *lungs = sides->lungs;
+    const bool by_heart = 2 * at.z < lungs->first[2] + lungs->last[2] && 2 * at.y < lungs->first[1] + lungs->last[1];
+    if (!sides->paired || by_heart || abs(at.x - sides->midline) < HILUM_FROM_VOXELS)
+        return false;
+    const Int3 ways[] = {{at.x > sides->midline ? 1 : -1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (!meets_lung(lungs->host_mask, at, ways[i], HILUM_REACH_VOXELS))
+            return false;
+    return holds_airless_ball(lungs->host_mask, at, HILAR_MASS_RADIUS);
+}
+
 static void hunt_in_slice(const void *context, int index, UNUSED void *scratch)
 {
     const Hunt *hunt = context;
@@ -80,7 +108,7 @@ static void hunt_in_slice(const void *context, int index, UNUSED void *scratch)
     for (int y = lungs->first[1]; y <= lungs->last[1]; y += LOOK_EVERY)
         for (int x = lungs->first[0]; x <= lungs->last[0]; x += LOOK_EVERY)
             if (!(mask->u8[voxel_offset(volume_size(mask), x, y, z)] & (MASK_NEAR | MASK_AIR | MASK_OUTSIDE))
-                && is_surrounded(hunt->sides, int3_of(x, y, z)))
+                && (is_surrounded(hunt->sides, int3_of(x, y, z)) || is_hilar_mass(hunt->sides, int3_of(x, y, z))))
                 cores_add(&hunt->by_slice[index], (Core){grid_position(&mask->grid, vec3(x, y, z)), 1});
 }
 

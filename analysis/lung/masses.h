@@ -10,6 +10,6 @@ typedef struct {
     int count;
 } Masses;
 
-// Solid tissue over 2 cm across with lung around it, in the lung or on its outer wall. A mass that merges broadly with
-// the hilum, the mediastinum or the diaphragm looks like them, and is not found.
+// Solid tissue over 2 cm across with lung around it, in the lung or on its outer wall, or over 4 cm in a hilum. A
+// mass that merges broadly with the mediastinum or the diaphragm looks like them, and is not found.
 bool masses_find(const Sides *sides, Masses *masses, Error *error);

@@ -1,6 +1,7 @@
 #include "analysis/lung/report.h"
 
 #include "analysis/core/cpu/cpu.h"
+#include "analysis/lung/airless.h"
 #include "analysis/lung/lobes/lobes.h"
 #include "analysis/lung/masses.h"
 #include "analysis/lung/measure.h"
@@ -92,14 +93,21 @@ static void collect(const Candidates *candidates, Measuring *measuring, LungFind
     }
 }
 
-static bool add_masses(const Sides *sides, LungFindings *findings, Error *error)
+static void add_unmeasured(LungFindings *findings, const Vec3 *centres_mm, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (!lies_in_nodule(findings, centres_mm[i]))
+            add_opacity(findings, centres_mm[i]);
+}
+
+static bool add_large(const Sides *sides, const Volume *scan, LungFindings *findings, Error *error)
 {
     Masses masses;
-    if (!masses_find(sides, &masses, error))
+    Airless airless;
+    if (!masses_find(sides, &masses, error) || !airless_find(sides, scan, &airless, error))
         return false;
-    for (int i = 0; i < masses.count; i++)
-        if (!lies_in_nodule(findings, masses.centres_mm[i]))
-            add_opacity(findings, masses.centres_mm[i]);
+    add_unmeasured(findings, masses.centres_mm, masses.count);
+    add_unmeasured(findings, airless.centres_mm, airless.count);
     return true;
 }
 
@@ -131,12 +139,12 @@ LungFindings *search_report(const Search *search, const Volume *scan, double thr
         return NULL;
     findings->marks = allocate(search->candidates->count, sizeof *findings->marks, error);
     findings->nodules = allocate(measuring->count, sizeof *findings->nodules, error);
-    findings->opacities = allocate(measuring->count + MASSES_MOST, sizeof *findings->opacities, error);
+    findings->opacities = allocate(measuring->count + MASSES_MOST + AIRLESS_MOST, sizeof *findings->opacities, error);
     if (!findings->marks || !findings->nodules || !findings->opacities)
         return NULL;
     collect(search->candidates, measuring, findings);
     Sides sides;
-    const bool complete = sides_find(lungs, &sides, error) && add_masses(&sides, findings, error)
+    const bool complete = sides_find(lungs, &sides, error) && add_large(&sides, scan, findings, error)
                           && name_sides(&sides, findings, error) && lobes_report(&sides, scan, findings, error);
     findings->lung_balance = sides.balance;
     return complete ? STEAL(findings) : NULL;

@@ -19,8 +19,6 @@ static const struct {
     {LUNGS_CUT_AT_SIDE, "The lungs are cut off at the side: what lies outside the field of view was not searched."},
 };
 
-static const char ONE_LUNG[] = "Only one lung was searched: the other is removed, airless or out of view.";
-static const char UNEVEN_LUNGS[] = "One lung holds under half the air of the other: any airless part was not searched.";
 static const char CHILD[] = "The patient is under 18, and the model has learnt from adults only.";
 
 enum { ADULT_YEARS = 18 };
@@ -55,6 +53,14 @@ static bool is_chest_scan(const Volume *scan, const LungFindings *lung)
     return !bases_only && lung->lungs_low_mm.z - low_mm.z < LIVER_LEAST_MM;
 }
 
+static char *describe_uneven(const LungFindings *lung)
+{
+    if (lung->lung_balance == 0)
+        return g_strdup("Only one lung was searched: the other is removed, airless or out of view.");
+    return g_strdup_printf("The %s holds only %.0f%% as much air as the other: any airless part was not searched.",
+                           place_name(lesser_lung(lung), LOBE_UNKNOWN, ZONE_UNKNOWN), 100 * lung->lung_balance);
+}
+
 static bool find_nodules(const AnalysisInput *input, Findings *findings, Steps *steps, Error *error)
 {
     findings->model = g_strdup(lung_model_name(input->model));
@@ -78,7 +84,7 @@ static bool find_nodules(const AnalysisInput *input, Findings *findings, Steps *
         if (lung->cuts & CUTS[i].cut)
             g_ptr_array_add(findings->limits, g_strdup(CUTS[i].limit));
     if (lungs_are_uneven(lung))
-        g_ptr_array_add(findings->limits, g_strdup(lung->lung_balance > 0 ? UNEVEN_LUNGS : ONE_LUNG));
+        g_ptr_array_add(findings->limits, describe_uneven(lung));
     const Visit *visit = input->follow_up.visit;
     if (visit && visit->age_years != AGE_UNKNOWN && visit->age_years < ADULT_YEARS)
         g_ptr_array_add(findings->limits, g_strdup(CHILD));

@@ -51,7 +51,7 @@ Outcome findings_outcome(const Findings *findings);
 // Whether anything weakens the result: a limit, or lungs that are cut off.
 bool findings_are_limited(const Findings *findings);
 
-// One line for a person: "1 mass and 3 nodules", "no nodules found", "not analysed, because ...". The caller frees it.
+// One line for a person: "1 mass and 3 nodules", "not analysed, because ...". The caller frees it.
 char *findings_headline(const Findings *findings);
 
 // An entry of findings.json's "results".

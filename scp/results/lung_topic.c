@@ -84,12 +84,15 @@ static char *headline(const Findings *findings)
         g_string_append(text, ", but the lungs are cut off");
     else if (findings_are_limited(findings))
         g_string_append(text, ", but the search was limited");
+    else if (outcome(findings) == OUTCOME_NONE)
+        g_string_append(text, " in aerated lung");
     return g_string_free(text, FALSE);
 }
 
 static void add_to_entry(const Findings *findings, json_t *entry)
 {
     json_object_update_new(entry, lung_entry(findings->lung));
+    json_object_set_new(entry, "scope", json_string(SEARCH_SCOPE));
     comparison_add_to_entry(findings->comparison, entry);
 }
 

@@ -117,6 +117,8 @@ GArray *notes_create(const Findings *findings)
     g_array_set_clear_func(notes, note_clear);
     for (guint i = 0; i < findings->limits->len; i++)
         add(notes, NOTE_LIMIT, "%s", (const char *)findings->limits->pdata[i]);
+    if (analysed && findings->lung)
+        add(notes, NOTE_SCOPE, "%s", SEARCH_SCOPE);
     add_guidance(notes, findings);
     if (findings->review)
         add(notes, NOTE_REVIEW, "%s", findings->review);

@@ -5,13 +5,14 @@
 
 typedef enum {
     NOTE_LIMIT = 1,       // What weakens the result.
-    NOTE_CATEGORY = 2,    // What a guideline suggests, in a few words.
-    NOTE_ADVICE = 4,      // Why, and the next step.
-    NOTE_REVIEW = 8,      // Who has accepted or rejected the findings.
-    NOTE_COMPARISON = 16, // The prior and what has changed, or why none was compared.
-    NOTE_CAVEAT = 32,     // What to mind in the advice or the comparison.
-    NOTE_FIGURES = 64,    // Of whole organs: the lungs' volumes and emphysema index, the liver's attenuation.
-    NOTE_ANY = 127,
+    NOTE_SCOPE = 2,       // What is never searched.
+    NOTE_CATEGORY = 4,    // What a guideline suggests, in a few words.
+    NOTE_ADVICE = 8,      // Why, and the next step.
+    NOTE_REVIEW = 16,     // Who has accepted or rejected the findings.
+    NOTE_COMPARISON = 32, // The prior and what has changed, or why none was compared.
+    NOTE_CAVEAT = 64,     // What to mind in the advice or the comparison.
+    NOTE_FIGURES = 128,   // Of whole organs: the lungs' volumes and emphysema index, the liver's attenuation.
+    NOTE_ANY = 255,
 } NoteKind;
 
 typedef struct {

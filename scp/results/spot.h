@@ -6,7 +6,7 @@
 #include "scp/results/code.h"
 #include "scp/results/findings.h"
 
-#define OPACITY_MEANING "too large or too merged to outline; a mass is not excluded"
+#define OPACITY_MEANING "too large or merged to outline; maybe a mass, airless lung or fluid"
 
 enum { MOST_SHAPE_POINTS = 129, LABEL_BYTES = 24, NAME_BYTES = 32 };
 

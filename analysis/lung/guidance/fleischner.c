@@ -112,25 +112,48 @@ static bool lost_a_nodule(const Comparison *comparison)
     return false;
 }
 
+// What must be looked at before the table's advice holds, the most pressing first. Returns whether there is any.
+static bool ask_for_review(Guidance *guidance, const LungFindings *findings, const Comparison *comparison)
+{
+    const struct {
+        bool applies;
+        const char *what, *reason;
+    } doubts[] = {
+        {findings->opacity_count > 0, "the opacity", UNMEASURED_OPACITY},
+        {lost_a_nodule(comparison), "the prior nodule", LOST_NODULE},
+        {lungs_are_uneven(findings), "the smaller lung", UNEVEN_LUNGS},
+    };
+    bool asked = false;
+    for (size_t i = 0; i < COUNT_OF(doubts); i++) {
+        if (doubts[i].applies && asked) {
+            guidance_add_caveat(guidance, "%s", doubts[i].reason);
+        } else if (doubts[i].applies) {
+            text_append(guidance->headline, "review %s", doubts[i].what);
+            text_append(guidance->reason, "%s", doubts[i].reason);
+            text_append(guidance->next_step, "Review it now.");
+            asked = true;
+        }
+    }
+    return asked;
+}
+
 static void advise_on_findings(Guidance *guidance, const LungFindings *findings, const Comparison *comparison)
 {
     size_t deciding = 0;
     const Row *row = decide(findings, comparison, &deciding);
-    const bool opacity = findings->opacity_count > 0, lost = lost_a_nodule(comparison);
-    if (opacity || lost) {
-        text_append(guidance->headline, "review %s%s", opacity ? "the opacity" : "the prior nodule", row ? "; " : "");
-        text_append(guidance->reason, "%s%s", opacity ? UNMEASURED_OPACITY : LOST_NODULE, row ? " " : "");
-        text_append(guidance->next_step, "Review it now.%s", row ? " For the rest: " : "");
+    const bool asked = ask_for_review(guidance, findings, comparison);
+    if (row && asked) {
+        text_append(guidance->headline, "; otherwise ");
+        text_append(guidance->reason, " ");
+        text_append(guidance->next_step, " For the rest: ");
     }
-    if (opacity && lost)
-        guidance_add_caveat(guidance, "%s", LOST_NODULE);
     if (row) {
         guidance->nodule = (int)deciding + 1;
-        text_append(guidance->headline, "%s%s", opacity || lost ? "otherwise " : "", row->headline);
+        text_append(guidance->headline, "%s", row->headline);
         advise(guidance, row, &findings->nodules[deciding], track_of(comparison, deciding));
-    } else if (!opacity && !lost) {
-        text_append(guidance->headline, "no nodule to follow up");
-        text_append(guidance->reason, "No nodule was found.");
+    } else if (!asked) {
+        text_append(guidance->headline, "no nodule found to follow up");
+        text_append(guidance->reason, "%s.", NO_NODULE);
     }
 }
 
@@ -148,8 +171,8 @@ Guidance fleischner_suggest(const LungFindings *findings, const Comparison *comp
                         AGE_LEAST_YEARS);
     if (age_years == AGE_UNKNOWN)
         guidance_add_caveat(&guidance, "The patient's age is unknown.");
-    if (coverage_gap(findings))
-        guidance_add_caveat(&guidance, "%s", coverage_gap(findings));
+    if (lungs_are_cut_off(findings))
+        guidance_add_caveat(&guidance, "%s", CUT_LUNGS);
     advise_on_findings(&guidance, findings, comparison);
     return guidance;
 }

@@ -28,7 +28,7 @@ typedef struct {
     const char *reason, *next_step;
 } Obstacle;
 
-enum { OBSTACLES_MOST = 3 };
+enum { OBSTACLES_MOST = 4 };
 
 // The highest category that a prior nodule had which can now be neither measured nor called gone.
 static LungRads worst_lost(const Comparison *comparison)
@@ -51,8 +51,10 @@ static int list_obstacles(const LungFindings *findings, LungRads lost, Obstacle 
                                                             "infection needs low-dose CT in 1 to 3 months."};
     if (lost >= LUNG_RADS_3)
         obstacles[count++] = (Obstacle){LOST_NODULE, "Review the place of the prior nodule."};
-    if (coverage_gap(findings))
-        obstacles[count++] = (Obstacle){coverage_gap(findings), "Review what is missing, and complete the scan."};
+    if (lungs_are_cut_off(findings))
+        obstacles[count++] = (Obstacle){CUT_LUNGS, "Review what is missing, and complete the scan."};
+    if (lungs_are_uneven(findings))
+        obstacles[count++] = (Obstacle){UNEVEN_LUNGS, "Review the smaller lung for collapse or an effusion."};
     return count;
 }
 
@@ -146,7 +148,7 @@ static void explain_complete(Guidance *guidance, const Nodule *nodule, Rating ra
         explain_nodule(guidance, nodule, rating);
         return;
     }
-    text_append(guidance->reason, "No nodule was found%s.", lost ? ", but a small prior one may remain" : "");
+    text_append(guidance->reason, "%s%s.", NO_NODULE, lost ? ", but a small prior one may remain" : "");
     text_append(guidance->next_step, "%s", NEXT_STEPS[guidance->category]);
 }
 

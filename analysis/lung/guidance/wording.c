@@ -6,6 +6,9 @@
 #include <string.h>
 
 const char UNMEASURED_OPACITY[] = "A large opacity could not be measured.";
+const char CUT_LUNGS[] = "The scan does not cover the whole lungs.";
+const char UNEVEN_LUNGS[] = "A lung, or much of one, is removed, airless or out of view.";
+const char NO_NODULE[] = "No nodule was found in the aerated lung";
 const char LOST_NODULE[] = "A nodule of the prior scan could not be assessed in this one.";
 
 __attribute__((format(printf, 2, 0))) static void append(char *text, const char *format, va_list arguments)
@@ -43,11 +46,9 @@ void describe_nodule(char text[GUIDANCE_TEXT_BYTES], const Nodule *nodule)
         text_append(text, " (%s)", place_name(nodule->side, nodule->lobe, nodule->zone));
 }
 
-const char *coverage_gap(const LungFindings *findings)
+bool lungs_are_cut_off(const LungFindings *findings)
 {
-    if (findings->cuts || findings->lungs_ml == 0) // A crop has no lung volume.
-        return "The scan does not cover the whole lungs.";
-    return lungs_are_uneven(findings) ? "A lung, or much of one, is removed, airless or out of view." : NULL;
+    return findings->cuts || findings->lungs_ml == 0; // A crop has no lung volume.
 }
 
 const Track *track_of(const Comparison *comparison, size_t nodule)

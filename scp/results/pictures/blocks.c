@@ -52,7 +52,7 @@ static double notes_lines(const Subject *subject, unsigned kinds)
 double block_words_height(const Subject *subject)
 {
     const double lines =
-        notes_lines(subject, NOTE_ANY & ~NOTE_FIGURES) + (subject->spot_count ? 0 : NOTHING_FOUND_LINES);
+        notes_lines(subject, NOTE_ANY & ~(NOTE_SCOPE | NOTE_FIGURES)) + (subject->spot_count ? 0 : NOTHING_FOUND_LINES);
     return lines * LINE_HEIGHT + 8 * BLOCK_GAP;
 }
 
@@ -99,14 +99,13 @@ void block_refusal(Canvas *canvas, Box room, const Subject *subject)
 
 static void draw_nothing_found(Canvas *canvas, Box *room, const Subject *subject)
 {
-    const bool limited = findings_are_limited(subject->findings);
-    paragraph(canvas, room, NOTHING_FOUND_LINES * LINE_HEIGHT,
-              (Pen){.size = 20, .colour = limited ? canvas->theme->warning : canvas->theme->ink},
-              limited
-                  ? "This result is incomplete.\nNothing was found in what could be searched. That does not clear "
-                    "the lungs: see the limits below."
-                  : "No nodule was found in the aerated lung.\nCollapsed or consolidated lung, effusions and the "
-                    "mediastinum are not searched, and a mass that merges with them or with a hilum can be missed.");
+    const double height = NOTHING_FOUND_LINES * LINE_HEIGHT;
+    if (findings_are_limited(subject->findings))
+        paragraph(canvas, room, height, (Pen){.size = 20, .colour = canvas->theme->warning},
+                  "This result is incomplete.\nNothing was found in what could be searched. That does not clear the "
+                  "lungs: see the limits below.");
+    else
+        notes(canvas, room, height, (Pen){.size = 20, .colour = canvas->theme->ink}, subject, NOTE_SCOPE);
 }
 
 void block_impression(Canvas *canvas, Box *room, const Subject *subject)
@@ -136,7 +135,9 @@ void block_warnings(Canvas *canvas, Box *room, const Subject *subject)
 
 void block_footnotes(Canvas *canvas, Box *room, const Subject *subject)
 {
-    notes(canvas, room, room->height * 0.55, (Pen){.size = 14, .colour = canvas->theme->ink}, subject, NOTE_FIGURES);
+    const bool scope_is_shown = findings_outcome(subject->findings) == OUTCOME_NONE;
+    notes(canvas, room, room->height * 0.65, (Pen){.size = 14, .colour = canvas->theme->ink}, subject,
+          NOTE_FIGURES | (scope_is_shown ? 0 : NOTE_SCOPE));
     AUTO_FREE char *legend = g_strdup_printf(
         "Diameter is the mean of the long and the short axis on the image named. The core is the solid part of a "
         "part-solid nodule. Certainty is how likely a mark is a nodule, not how likely it is malignant; nodules are "

@@ -58,7 +58,7 @@ static void draw_figures(Canvas *canvas, Box line, const Spot *spot)
     }
     if (!spot->track)
         canvas_text(canvas, cells_from(line, TYPE_COLUMN), (Pen){TEXT_SIZE, theme->ink, .bold = true},
-                    "large opacity, not measured; a mass is not excluded");
+                    "large opacity: maybe a mass, airless lung or fluid");
 }
 
 static bool has_second_line(const Spot *spot)

@@ -29,11 +29,12 @@ TEST(heart_diaphragm_and_nodules_are_no_masses)
     assert_int_equal(masses_with(NULL).count, 0);
 }
 
-TEST(a_mass_in_the_lung_or_on_its_wall_is_found_once)
+TEST(a_mass_in_the_lung_on_its_wall_or_in_a_hilum_is_found_once)
 {
     const PhantomNodule cases[] = {{{{-78, -10, 30}}, 35, PHANTOM_SOLID_HU},
                                    {{{-80, 10, 10}}, 70, PHANTOM_SOLID_HU},
-                                   {{{-125, 30, -10}}, 50, PHANTOM_SOLID_HU}};
+                                   {{{-125, 30, -10}}, 50, PHANTOM_SOLID_HU},
+                                   {{{-42, 4, 10}}, 50, PHANTOM_SOLID_HU}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Masses masses = masses_with(&cases[i]);
         assert_int_equal(masses.count, 1);
@@ -45,7 +46,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(heart_diaphragm_and_nodules_are_no_masses),
-        cmocka_unit_test(a_mass_in_the_lung_or_on_its_wall_is_found_once),
+        cmocka_unit_test(a_mass_in_the_lung_on_its_wall_or_in_a_hilum_is_found_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

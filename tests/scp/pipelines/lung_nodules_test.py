@@ -19,7 +19,7 @@ def analysed(cadnode, path, out):
     return result
 
 
-@pytest.mark.parametrize(("airless_share", "limit"), [(1, "Only one lung"), (0.6, "under half the air")])
+@pytest.mark.parametrize(("airless_share", "limit"), [(1, "Only one lung"), (0.6, "The left lung holds only")])
 def test_an_airless_lung_is_never_reported_as_clear(cadnode, tmp_path, airless_share, limit):
     path = write_phantom(cadnode, tmp_path / "chest.mha", *SMALL, "--no-nodules").path
     header, mark, data = path.read_bytes().partition(b"ElementDataFile = LOCAL\n")
@@ -28,6 +28,13 @@ def test_an_airless_lung_is_never_reported_as_clear(cadnode, tmp_path, airless_s
     voxels[: int(airless_share * len(voxels)), (x > 0) & (np.hypot(x / 75, y / 55) < 1)] = 30
     path.write_bytes(header + mark + voxels.tobytes())
     assert any(limit in sentence for sentence in analysed(cadnode, path, tmp_path)["limits"])
+
+
+def test_a_negative_result_says_what_was_searched(cadnode, clear_phantom, tmp_path):
+    assert analysed(cadnode, clear_phantom.path, tmp_path)["scope"].startswith("Only aerated lung is searched.")
+    (report,) = tmp_path.rglob("report-*.dcm")
+    assert b"no nodules found in aerated lung" in report.read_bytes()
+    assert b"Only aerated lung is searched." in report.read_bytes()
 
 
 def test_a_mass_is_reported_once(cadnode, tmp_path):

@@ -212,7 +212,7 @@ TEST(a_refused_entry_has_a_reason_in_place_of_nodules)
 TEST(only_a_whole_search_is_headed_no_nodules_found)
 {
     AUTO(Findings) findings = without_nodules();
-    assert_headline(findings, "no nodules found");
+    assert_headline(findings, "no nodules found in aerated lung");
     g_ptr_array_add(findings->limits, g_strdup("The slices are 5 mm thick."));
     assert_headline(findings, "no nodules found, but the search was limited");
     findings->lung->cuts = LUNGS_CUT_ABOVE;

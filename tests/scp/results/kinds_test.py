@@ -12,7 +12,7 @@ KINDS = "seg,gsps,chestcad,report3d,pdf"
 BALL = Ball((20, -12, 6), 8)
 LIMIT = "The slices are 5 mm thick."
 OUTCOMES = {
-    "no nodules found": document(),
+    "no nodules found in aerated lung": document(),
     "no nodules found, but the lungs are cut off": document(cuts=2),
     "1 large opacity": document(opacities=[(-20, 0, 0)]),
     "5 nodules, but the search was limited": follow_up(limits=[LIMIT]),

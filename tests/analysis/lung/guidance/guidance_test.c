@@ -357,6 +357,24 @@ TEST(fleischner_heeds_growth_and_what_is_known)
     assert_true(warns(&stable, "known for 12 months"));
 }
 
+TEST(uneven_lungs_get_no_negative_advice)
+{
+    const struct {
+        double right_ml, left_ml;
+        bool uneven;
+    } cases[] = {{3000, 2000, false}, {3000, 1700, true}, {2400, 3000, false}, {2000, 3000, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        LungFindings findings = whole_lungs(NULL, 0);
+        findings.right.volume_ml = cases[i].right_ml;
+        findings.left.volume_ml = cases[i].left_ml;
+        findings.lung_balance = fmin(cases[i].right_ml, cases[i].left_ml) / fmax(cases[i].right_ml, cases[i].left_ml);
+        assert_int_equal(guidance_suggest(&findings, NULL, PROGRAMME_SCREENING, AGE).category,
+                         cases[i].uneven ? LUNG_RADS_0 : LUNG_RADS_1);
+        const Guidance advice = guidance_suggest(&findings, NULL, PROGRAMME_INCIDENTAL, AGE);
+        assert_contains(advice.headline, cases[i].uneven ? "review the smaller lung" : "no nodule found");
+    }
+}
+
 TEST(the_longest_texts_are_whole)
 {
     Nodule nodules[] = {nodule_of((Size)PART(14.9, 7.9)), nodule_of((Size)SOLID(9)), nodule_of((Size)SOLID(4))};
@@ -395,6 +413,7 @@ int main(void)
         cmocka_unit_test(fleischner_advice_changes_at_whole_millimetres),
         cmocka_unit_test(fleischner_applies_from_35_and_states_its_exclusions),
         cmocka_unit_test(fleischner_heeds_growth_and_what_is_known),
+        cmocka_unit_test(uneven_lungs_get_no_negative_advice),
         cmocka_unit_test(the_longest_texts_are_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

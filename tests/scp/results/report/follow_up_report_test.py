@@ -77,7 +77,9 @@ def test_the_lungs_and_the_category_are_coded(report):
 
 
 def test_the_comments_say_it_all_in_words(report):
-    assert [item.value for item in named(report, "Comment")][1:-2] == [
+    _, scope, *comments = (item.value for item in named(report, "Comment"))
+    assert scope.startswith("Only aerated lung is searched.")
+    assert comments[:-2] == [
         "Lung-RADS 4B (suggested, by Lung-RADS v2022)",
         "No. 4 decides. Solid nodule of 15.9 mm, growing.",
         "Next step: Tissue sampling.",
