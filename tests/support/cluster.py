@@ -85,6 +85,19 @@ class Daemon:
         self.running.close()
 
 
+class Client:
+    def __init__(self, connection, lines):
+        self.connection, self.lines = connection, lines
+
+    def send(self, subject, body=b"", reply=""):
+        self.connection.sendall(f"PUB {subject} {reply} {len(body)}\r\n".encode() + body + b"\r\n")
+
+    def hear(self):
+        """The next message's reply subject, if it has one, and its body."""
+        _, _, _, *reply, size = next(line for line in self.lines if line.startswith(b"MSG")).decode().split()
+        return "".join(reply), self.lines.read(int(size))
+
+
 class Server(Daemon):
     def __init__(self, folder, host=LOOPBACK, prefix=()):
         super().__init__(folder, prefix)
@@ -110,13 +123,18 @@ class Server(Daemon):
     def entry(self):
         return {"host": self.host, "port": self.port}
 
-    def ask(self, subject, body=b""):
-        """One request to a server without TLS, and its JSON answer."""
+    @contextlib.contextmanager
+    def client(self, subject):
+        """Of a server without TLS. It listens to the subject."""
         with socket.create_connection((self.host, self.port), 10) as connection, connection.makefile("rb") as lines:
-            connection.sendall(b'CONNECT {"verbose": false}\r\nSUB _INBOX.test 1\r\n')
-            connection.sendall(f"PUB {subject} _INBOX.test {len(body)}\r\n".encode() + body + b"\r\n")
-            line = next(line for line in lines if line.startswith(b"MSG"))
-            return json.loads(lines.read(int(line.split()[-1])))
+            connection.sendall(f'CONNECT {{"verbose": false}}\r\nSUB {subject} 1\r\n'.encode())
+            yield Client(connection, lines)
+
+    def ask(self, subject, body=b""):
+        """One request, and its JSON answer."""
+        with self.client("_INBOX.test") as client:
+            client.send(subject, body, "_INBOX.test")
+            return json.loads(client.hear()[1])
 
     def subjects(self, stream):
         """Those that have messages in CADNODE_JOBS or CADNODE_FILES."""

@@ -1,181 +1,95 @@
 #include "scp/node/cluster/bundle.h"
 
+#include <stdint.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "scp/node/cluster/subjects.h"
 #include "scp/node/store/disk.h"
 
-enum {
-    CHUNK_BYTES = 1000 * 1000, // With its headers it stays below a server's default max_payload, 1 MiB.
-    LETTER_BYTES_MOST = 256 << 20,
-    PATIENCE_SECONDS = 15, // For one chunk. The servers elect a new leader in less.
-};
-static const double RETRY_SECONDS = 0.1;
-
 struct Bundle {
-    Link *link;
-    char *subject;
-    unsigned chunks; // That have passed.
-    bool lost;
-    char *buffer;  // The chunk that is being filled,
-    GBytes *chunk; // or the one that is being read,
-    size_t at;     // and how far.
+    GString *head; // With its length before it.
+    GPtrArray *paths;
+    size_t *starts; // Of each file in the run, and then the run's end.
+    Press *press;
+    char *chunk;
 };
-
-Bundle *bundle_create(Link *link, const char *ticket, const char *part)
-{
-    return g_memdup2(&(Bundle){.link = link, .subject = subject_of_part(ticket, part)}, sizeof(Bundle));
-}
 
 void bundle_destroy(Bundle *bundle)
 {
-    g_free(bundle->subject);
-    g_free(bundle->buffer);
-    g_bytes_unref(bundle->chunk);
+    string_buffer_free(bundle->head);
+    g_ptr_array_unref(bundle->paths);
+    g_free(bundle->starts);
+    press_destroy(bundle->press);
+    g_free(bundle->chunk);
     g_free(bundle);
 }
 
-bool bundle_is_lost(const Bundle *bundle)
+static json_t *list_sizes(const GPtrArray *paths, Error *error)
 {
-    return bundle->lost;
-}
-
-static bool may_go_on(Bundle *bundle, double rest_seconds, Error *error)
-{
-    bundle->lost = !link_rest(bundle->link, rest_seconds);
-    return !bundle->lost || FAIL(error, ERROR_SYSTEM, "it is stopping");
-}
-
-static bool may_retry(Bundle *bundle, double began, Error *error)
-{
-    bundle->lost = link_clock() - began > PATIENCE_SECONDS;
-    return !bundle->lost && may_go_on(bundle, RETRY_SECONDS, error);
-}
-
-// With a subject for each chunk, a second try is harmless and a missing chunk shows.
-static char *next_subject(Bundle *bundle)
-{
-    return g_strdup_printf("%s.%u", bundle->subject, bundle->chunks++);
-}
-
-static bool send_chunk(Bundle *bundle, Error *error)
-{
-    AUTO_FREE char *subject = next_subject(bundle);
-    AUTO(GBytes) chunk = g_bytes_new_static(bundle->buffer, bundle->at);
-    const double began = link_clock();
-    while (!link_store(bundle->link, subject, NULL, chunk, error))
-        if (!may_retry(bundle, began, error))
-            return false;
-    bundle->at = 0;
-    return may_go_on(bundle, 0, error);
-}
-
-static bool send_bytes(Bundle *bundle, FILE *source, uint64_t count, const char *name, Error *error)
-{
-    while (count > 0) {
-        if (bundle->at == CHUNK_BYTES && !send_chunk(bundle, error))
-            return false;
-        const size_t piece = MIN(count, CHUNK_BYTES - bundle->at);
-        if (fread(bundle->buffer + bundle->at, 1, piece, source) != piece)
-            return FAIL(error, ERROR_SYSTEM, "cannot read all of %s", name);
-        bundle->at += piece;
-        count -= piece;
+    AUTO(json_t) sizes = json_array();
+    for (guint i = 0; i < paths->len; i++) {
+        struct stat facts;
+        if (stat(paths->pdata[i], &facts) != 0) {
+            disk_fail("read", paths->pdata[i], error);
+            return NULL;
+        }
+        json_array_append_new(sizes, json_integer(facts.st_size));
     }
-    return true;
+    return STEAL(sizes);
 }
 
-static bool send_item(Bundle *bundle, FILE *source, uint64_t count, const char *name, Error *error)
+// Of an even length, as DICOM files are, so that the press finds their samples.
+static GString *write_head(json_t *letter, json_t *sizes, Error *error)
 {
-    uint64_t length = GUINT64_TO_LE(count);
-    AUTO(FILE) header = fmemopen(&length, sizeof length, "r");
-    if (!header || !source)
-        return disk_fail("read", name, error);
-    return send_bytes(bundle, header, sizeof length, name, error) && send_bytes(bundle, source, count, name, error);
+    AUTO(json_t) document = json_pack("{sO sO}", "letter", letter, "sizes", sizes);
+    AUTO_FREE char *text = json_dumps(document, JSON_COMPACT);
+    if (!text) {
+        error_set(error, ERROR_SYSTEM, "cannot encode a message");
+        return NULL;
+    }
+    GString *head = g_string_append(g_string_new(text), strlen(text) % 2 ? " " : "");
+    const uint64_t length = GUINT64_TO_LE(head->len);
+    return g_string_prepend_len(head, (const char *)&length, sizeof length);
 }
 
-static bool send_file(Bundle *bundle, const char *path, Error *error)
+Bundle *bundle_create(json_t *letter, GPtrArray *paths, Error *error)
+{
+    AUTO(json_t) sizes = list_sizes(paths, error);
+    GString *head = sizes ? write_head(letter, sizes, error) : NULL;
+    if (!head)
+        return NULL;
+    size_t *starts = g_new(size_t, paths->len + 1);
+    starts[0] = head->len;
+    for (guint i = 0; i < paths->len; i++)
+        starts[i + 1] = starts[i] + json_integer_value(json_array_get(sizes, i));
+    const Bundle bundle = {head, g_ptr_array_ref(paths), starts, press_create(), g_malloc(CHUNK_BYTES)};
+    return g_memdup2(&bundle, sizeof bundle);
+}
+
+unsigned bundle_count_chunks(const Bundle *bundle)
+{
+    return (bundle->starts[bundle->paths->len] + CHUNK_BYTES - 1) / CHUNK_BYTES;
+}
+
+static bool read_piece(const char *path, size_t offset, char *piece, size_t count, Error *error)
 {
     AUTO(FILE) file = fopen(path, "rbe");
-    struct stat facts;
-    if (!file || fstat(fileno(file), &facts) != 0)
+    if (!file || setvbuf(file, NULL, _IONBF, 0) != 0 || fseeko(file, (off_t)offset, SEEK_SET) != 0)
         return disk_fail("read", path, error);
-    return send_item(bundle, file, facts.st_size, path, error);
+    return fread(piece, 1, count, file) == count || FAIL(error, ERROR_SYSTEM, "cannot read all of %s", path);
 }
 
-bool bundle_send(Bundle *bundle, const json_t *letter, const GPtrArray *paths, Error *error)
+GBytes *bundle_pack_chunk(Bundle *bundle, unsigned number, Pressure pressure, Error *error)
 {
-    bundle->buffer = g_malloc(CHUNK_BYTES);
-    AUTO_FREE char *text = json_dumps(letter, JSON_COMPACT);
-    if (!text)
-        return FAIL(error, ERROR_SYSTEM, "cannot encode a message");
-    AUTO(FILE) source = fmemopen(text, strlen(text), "r");
-    bool sent = send_item(bundle, source, strlen(text), "a message", error);
-    for (guint i = 0; sent && i < paths->len; i++)
-        sent = send_file(bundle, paths->pdata[i], error);
-    return sent && send_chunk(bundle, error);
-}
-
-static bool fetch_chunk(Bundle *bundle, Error *error)
-{
-    AUTO_FREE char *subject = next_subject(bundle);
-    g_clear_pointer(&bundle->chunk, g_bytes_unref);
-    bundle->at = 0;
-    const double began = link_clock();
-    while (!link_read(bundle->link, &FILE_STREAM, subject, &bundle->chunk, error))
-        if (!may_retry(bundle, began, error))
-            return false;
-    bundle->lost = !bundle->chunk;
-    return bundle->chunk ? may_go_on(bundle, 0, error)
-                         : FAIL(error, ERROR_SYSTEM, "NATS no longer has the job's files");
-}
-
-static bool fetch_bytes(Bundle *bundle, FILE *target, uint64_t count, const char *name, Error *error)
-{
-    while (count > 0) {
-        if ((!bundle->chunk || bundle->at == g_bytes_get_size(bundle->chunk)) && !fetch_chunk(bundle, error))
-            return false;
-        const size_t piece = MIN(count, g_bytes_get_size(bundle->chunk) - bundle->at);
-        if (fwrite((const char *)g_bytes_get_data(bundle->chunk, NULL) + bundle->at, 1, piece, target) != piece)
-            return disk_fail("write", name, error);
-        bundle->at += piece;
-        count -= piece;
+    const size_t *starts = bundle->starts;
+    const size_t begin = (size_t)number * CHUNK_BYTES, end = MIN(begin + CHUNK_BYTES, starts[bundle->paths->len]);
+    if (begin < starts[0])
+        memcpy(bundle->chunk, bundle->head->str + begin, MIN(end, starts[0]) - begin);
+    for (guint i = 0; i < bundle->paths->len; i++) {
+        const size_t from = MAX(begin, starts[i]), to = MIN(end, starts[i + 1]);
+        if (from < to
+            && !read_piece(bundle->paths->pdata[i], from - starts[i], bundle->chunk + (from - begin), to - from, error))
+            return NULL;
     }
-    return fflush(target) == 0 || disk_fail("write", name, error);
-}
-
-static bool fetch_item(Bundle *bundle, FILE *target, uint64_t bytes_most, const char *name, Error *error)
-{
-    uint64_t length[2] = {0}; // A stream in memory ends what it is given with a zero.
-    AUTO(FILE) header = fmemopen(length, sizeof length, "w");
-    if (!header || !target)
-        return disk_fail("write", name, error);
-    if (!fetch_bytes(bundle, header, sizeof *length, name, error))
-        return false;
-    if (GUINT64_FROM_LE(*length) > bytes_most)
-        return FAIL(error, ERROR_INPUT, "a message from NATS is too long");
-    return fetch_bytes(bundle, target, GUINT64_FROM_LE(*length), name, error);
-}
-
-json_t *bundle_open(Bundle *bundle, Error *error)
-{
-    AUTO_FREE char *text = NULL;
-    size_t length = 0;
-    AUTO(FILE) target = open_memstream(&text, &length);
-    if (!fetch_item(bundle, target, LETTER_BYTES_MOST, "a message", error))
-        return NULL;
-    json_error_t cause;
-    json_t *letter = json_loadb(text, length, 0, &cause);
-    if (!letter)
-        error_set(error, ERROR_INPUT, "a message from NATS is damaged: %s", cause.text);
-    return letter;
-}
-
-bool bundle_save(Bundle *bundle, const char *path, Error *error)
-{
-    AUTO(FILE) file = fopen(path, "wbxe");
-    if (!file || fchmod(fileno(file), S_IRUSR | S_IWUSR) != 0)
-        return disk_fail("create", path, error);
-    setbuf(file, NULL);
-    return fetch_item(bundle, file, UINT64_MAX, path, error);
+    return press_pack(bundle->press, bundle->chunk, end - begin, pressure, error);
 }

@@ -1,23 +1,17 @@
-// A JSON letter and any number of files, as numbered chunks in the file stream. Each of them is its length, as
-// eight bytes with the lowest first, and then its bytes. Files have no names here.
+// A JSON letter and any number of files, as one run of bytes that is cut into chunks of CHUNK_BYTES: the length of its
+// head as eight bytes with the lowest first, the head {letter, sizes}, and the files. They have no names here.
 #pragma once
 
-#include "scp/node/cluster/link.h"
+#include "scp/node/cluster/press.h"
 
 typedef struct Bundle Bundle;
 
-// To be either sent or read, once.
-Bundle *bundle_create(Link *link, const char *ticket, const char *part);
+// `paths` is of char. The files are read when their chunks are asked for.
+Bundle *bundle_create(json_t *letter, GPtrArray *paths, Error *error);
 void bundle_destroy(Bundle *bundle);
 DEFINE_AUTO(Bundle, bundle_destroy)
 
-// `paths` is of char.
-bool bundle_send(Bundle *bundle, const json_t *letter, const GPtrArray *paths, Error *error);
+unsigned bundle_count_chunks(const Bundle *bundle);
 
-json_t *bundle_open(Bundle *bundle, Error *error);
-
-// Writes its next file to a new one, for the owner alone.
-bool bundle_save(Bundle *bundle, const char *path, Error *error);
-
-// Whether a failure was one of NATS, and not of this machine or of what the bundle holds.
-bool bundle_is_lost(const Bundle *bundle);
+// In any order, and any number of times.
+GBytes *bundle_pack_chunk(Bundle *bundle, unsigned number, Pressure pressure, Error *error);

@@ -2,6 +2,7 @@
 // waits for any more, and keeps a report in the spool for `status`, the console and the metrics.
 #pragma once
 
+#include "scp/node/cluster/jetstream.h"
 #include "scp/node/cluster/sweeper.h"
 #include "scp/node/site.h"
 

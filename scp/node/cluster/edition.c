@@ -5,7 +5,7 @@
 #include "scp/node/store/db.h"
 
 // Of the messages that subjects.h lists.
-enum { PROTOCOL = 1 };
+enum { PROTOCOL = 2 };
 
 json_t *edition_create(const EngineSettings *settings, Error *error)
 {

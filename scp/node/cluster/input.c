@@ -43,7 +43,7 @@ static char *describe_zone(void)
     return g_strdup_printf("SITE%c%02d:%02d", minutes > 0 ? '-' : '+', ABS(minutes) / 60, ABS(minutes) % 60);
 }
 
-bool input_send(Bundle *bundle, const Order *order, Error *error)
+Bundle *input_bundle(const Order *order, Error *error)
 {
     AUTO(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     json_t *shapes = json_array();
@@ -56,7 +56,7 @@ bool input_send(Bundle *bundle, const Order *order, Error *error)
     AUTO(json_t) letter = json_pack("{sO so ss* sb sb si ss}", "manifest", order->manifest, "shapes", shapes,
                                     "known_fingerprint", order->known_fingerprint, "derives", order->folder != NULL,
                                     "on_cpu", order->on_cpu, "kinds", order->kinds, "zone", zone);
-    return bundle_send(bundle, letter, files, error);
+    return bundle_create(letter, files, error);
 }
 
 // The numbers keep the order of the names. A picture's ending may be all that tells its format.
@@ -73,21 +73,21 @@ static char *name_copy(Input *input, const char *folder, json_t *origin)
     return path;
 }
 
-static bool receive_path(Input *input, Bundle *bundle, const char *path, json_t *shape, Error *error)
+static bool receive_path(Input *input, Arrival *arrival, const char *path, json_t *shape, Error *error)
 {
     if (json_is_true(shape))
-        return bundle_save(bundle, path, error);
+        return arrival_save(arrival, path, error);
     if (json_is_array(shape) && mkdir(path, S_IRWXU) != 0)
         return disk_fail("create", path, error);
     foreach (member, shape) {
         AUTO_FREE char *inner = name_copy(input, path, member);
-        if (!bundle_save(bundle, inner, error))
+        if (!arrival_save(arrival, inner, error))
             return false;
     }
     return true;
 }
 
-static bool receive_files(Input *input, Bundle *bundle, const char *folder, Error *error)
+static bool receive_files(Input *input, Arrival *arrival, const char *folder, Error *error)
 {
     const json_t *shapes = json_object_get(input->letter, "shapes");
     size_t count = 0;
@@ -95,7 +95,7 @@ static bool receive_files(Input *input, Bundle *bundle, const char *folder, Erro
         AUTO(json_t) copies = json_array();
         foreach (origin, json_object_get(item, "paths")) {
             AUTO_FREE char *path = name_copy(input, folder, origin);
-            if (!receive_path(input, bundle, path, json_array_get(shapes, count++), error))
+            if (!receive_path(input, arrival, path, json_array_get(shapes, count++), error))
                 return false;
             json_array_append_new(copies, json_string(path));
         }
@@ -104,11 +104,11 @@ static bool receive_files(Input *input, Bundle *bundle, const char *folder, Erro
     return true;
 }
 
-Input *input_receive(Bundle *bundle, const char *folder, Error *error)
+Input *input_receive(Arrival *arrival, const char *folder, Error *error)
 {
     AUTO(Input) input = g_new0(Input, 1);
     input->origins = json_object();
-    input->letter = bundle_open(bundle, error);
+    input->letter = arrival_open(arrival, error);
     if (!input->letter)
         return NULL;
     input->derives = json_is_true(json_object_get(input->letter, "derives"));
@@ -118,7 +118,7 @@ Input *input_receive(Bundle *bundle, const char *folder, Error *error)
                            .on_cpu = json_is_true(json_object_get(input->letter, "on_cpu")),
                            .kinds = (unsigned)row_int(input->letter, "kinds")};
     if (json_is_object(input->order.manifest))
-        return receive_files(input, bundle, folder, error) ? STEAL(input) : NULL;
+        return receive_files(input, arrival, folder, error) ? STEAL(input) : NULL;
     error_set(error, ERROR_INPUT, "the job has no manifest");
     return NULL;
 }

@@ -1,10 +1,10 @@
 // An order and its files, on their way from a listener to a worker.
 #pragma once
 
-#include "scp/node/cluster/bundle.h"
+#include "scp/node/cluster/arrival.h"
 #include "scp/node/worker/worker.h"
 
-bool input_send(Bundle *bundle, const Order *order, Error *error);
+Bundle *input_bundle(const Order *order, Error *error);
 
 typedef struct {
     Order order;     // Its manifest names the copies. It has no `folder`.
@@ -14,7 +14,7 @@ typedef struct {
 } Input;
 
 // Saves the files under numbers in the existing `folder`.
-Input *input_receive(Bundle *bundle, const char *folder, Error *error);
+Input *input_receive(Arrival *arrival, const char *folder, Error *error);
 void input_destroy(Input *input);
 DEFINE_AUTO(Input, input_destroy)
 

@@ -1,36 +1,14 @@
 #include "scp/node/cluster/link.h"
 
-#include <nats/nats.h>
 #include <string.h>
 
 #include "scp/node/cluster/alarm.h"
+#include "scp/node/cluster/link_private.h"
 
 DEFINE_AUTO(natsOptions, natsOptions_Destroy)
-DEFINE_AUTO(natsMsg, natsMsg_Destroy)
 DEFINE_AUTO(jsAccountInfo, jsAccountInfo_Destroy)
-DEFINE_AUTO(jsStreamInfo, jsStreamInfo_Destroy)
-DEFINE_AUTO(jsConsumerInfo, jsConsumerInfo_Destroy)
-DEFINE_AUTO(jsMsgMetaData, jsMsgMetaData_Destroy)
 
-#define USE_JETSTREAM "use JetStream, which the server must have enabled"
-
-enum { CONNECT_MS = 2000, ANSWER_MS = 5000, PING_MS = 3000, PULL_MS = 500, HEAR_MS = 100 };
-
-struct Link {
-    const ClusterSettings *settings;
-    GCancellable *stop;
-    guint turn; // Which server is tried first.
-    unsigned failures;
-    char *subject; // That it listens to, or NULL.
-    natsConnection *connection;
-    jsCtx *streams;
-    natsSubscription *listening, *pulling;
-};
-
-static int64_t nanoseconds(double seconds)
-{
-    return (int64_t)(seconds * 1e9);
-}
+enum { CONNECT_MS = 2000, PING_MS = 3000, HEAR_MS = 100 };
 
 Link *link_create(const ClusterSettings *settings, GCancellable *stop)
 {
@@ -90,7 +68,7 @@ static const char *explain(natsStatus status)
     return words ? words + strlen("): ") : natsStatus_GetText(status);
 }
 
-static bool check(Link *link, natsStatus status, const char *task, Error *error)
+bool link_check(Link *link, natsStatus status, const char *task, Error *error)
 {
     if (status == NATS_OK)
         return true;
@@ -160,7 +138,7 @@ static bool connect_to_any(Link *link, Error *error)
     const guint count = link->settings->servers->len;
     AUTO(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < count; i++, link->turn++) {
-        if (check(link, connect_to(link, current_server(link), login), "connect", error))
+        if (link_check(link, connect_to(link, current_server(link), login), "connect", error))
             return true;
         if (g_cancellable_is_cancelled(link->stop))
             return false;
@@ -172,7 +150,7 @@ static bool connect_to_any(Link *link, Error *error)
     return FAIL(error, ERROR_SYSTEM, "%s", all);
 }
 
-static bool ready(Link *link, Error *error)
+bool link_ready(Link *link, Error *error)
 {
     if (link->connection && natsConnection_IsClosed(link->connection)) {
         link->failures++;
@@ -180,8 +158,8 @@ static bool ready(Link *link, Error *error)
     }
     return (link->connection || connect_to_any(link, error))
            && (!link->subject || link->listening
-               || check(link, natsConnection_SubscribeSync(&link->listening, link->connection, link->subject),
-                        "subscribe", error));
+               || link_check(link, natsConnection_SubscribeSync(&link->listening, link->connection, link->subject),
+                             "subscribe", error));
 }
 
 bool link_try_server(const ClusterSettings *settings, guint index, Error *error)
@@ -191,21 +169,34 @@ bool link_try_server(const ClusterSettings *settings, guint index, Error *error)
     AUTO(jsAccountInfo) account = NULL;
     link->turn = index;
     return (login || !settings->credentials)
-           && check(link, connect_to(link, current_server(link), login), "connect", error)
-           && check(link, js_GetAccountInfo(&account, link->streams, NULL, NULL), USE_JETSTREAM, error);
+           && link_check(link, connect_to(link, current_server(link), login), "connect", error)
+           && link_check(link, js_GetAccountInfo(&account, link->streams, NULL, NULL), USE_JETSTREAM, error);
 }
 
-static bool publish(Link *link, const char *subject, const char *text, Error *error)
+GBytes *link_take_bytes(natsMsg *message)
 {
-    return ready(link, error)
-           && check(link, natsConnection_PublishString(link->connection, subject, text), "publish", error)
-           && check(link, natsConnection_FlushTimeout(link->connection, CONNECT_MS), "publish", error);
+    return message ? g_bytes_new_with_free_func(natsMsg_GetData(message), natsMsg_GetDataLength(message),
+                                                (GDestroyNotify)natsMsg_Destroy, message)
+                   : NULL;
 }
 
-bool link_tell(Link *link, const char *subject, const json_t *message, Error *error)
+bool link_send(Link *link, const char *subject, const char *reply, GBytes *bytes, Error *error)
 {
-    AUTO_FREE char *text = json_dumps(message, JSON_COMPACT);
-    return publish(link, subject, text, error);
+    if (!link_ready(link, error))
+        return false;
+    const void *data = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+    const int size = bytes ? (int)g_bytes_get_size(bytes) : 0;
+    return link_check(link,
+                      reply ? natsConnection_PublishRequest(link->connection, subject, reply, data, size)
+                            : natsConnection_Publish(link->connection, subject, data, size),
+                      "publish", error);
+}
+
+bool link_tell(Link *link, const char *subject, const char *text, Error *error)
+{
+    AUTO(GBytes) bytes = g_bytes_new_static(text, strlen(text));
+    return link_send(link, subject, NULL, bytes, error)
+           && link_check(link, natsConnection_FlushTimeout(link->connection, CONNECT_MS), "publish", error);
 }
 
 void link_listen(Link *link, const char *subject)
@@ -215,195 +206,26 @@ void link_listen(Link *link, const char *subject)
     link->subject = g_strdup(subject);
 }
 
+void heard_destroy(Heard *heard)
+{
+    g_bytes_unref(heard->bytes);
+    g_free(heard);
+}
+
 // The client cannot be woken, so it waits a little at a time.
-json_t *link_hear(Link *link, double seconds)
+Heard *link_hear(Link *link, double seconds)
 {
     const double end = link_clock() + seconds;
-    AUTO(natsMsg) message = NULL;
+    natsMsg *message = NULL;
     natsStatus status;
     do
         status = link->listening ? natsSubscription_NextMsg(&message, link->listening, seconds > 0 ? HEAR_MS : 1)
                                  : NATS_CONNECTION_CLOSED;
     while (status == NATS_TIMEOUT && link_clock() < end && !g_cancellable_is_cancelled(link->stop));
-    if (status != NATS_OK)
-        link_rest(link, end - link_clock());
-    return message ? json_loadb(natsMsg_GetData(message), natsMsg_GetDataLength(message), 0, NULL) : NULL;
-}
-
-bool link_provide_stream(Link *link, const Stream *stream, Error *error)
-{
-    if (!ready(link, error))
-        return false;
-    jsStreamConfig wanted = {.Name = stream->name,
-                             .Subjects = (const char *[]){stream->subjects},
-                             .SubjectsLen = 1,
-                             .Retention = stream->is_queue ? js_WorkQueuePolicy : js_LimitsPolicy,
-                             .Storage = stream->in_memory ? js_MemoryStorage : js_FileStorage,
-                             .Discard = js_DiscardNew,
-                             .MaxAge = nanoseconds(stream->keep_seconds),
-                             .Replicas = link->settings->replicas,
-                             .AllowDirect = !stream->is_queue};
-    AUTO(jsStreamInfo) found = NULL;
-    natsStatus status = js_GetStreamInfo(&found, link->streams, stream->name, NULL, NULL);
-    if (status == NATS_NOT_FOUND) {
-        status = js_AddStream(NULL, link->streams, &wanted, NULL, NULL);
-    } else if (status == NATS_OK && found->Config->Replicas < wanted.Replicas) {
-        found->Config->Replicas = wanted.Replicas;
-        status = js_UpdateStream(NULL, link->streams, found->Config, NULL, NULL);
-    }
-    if (status == NATS_NO_RESPONDERS)
-        return check(link, status, USE_JETSTREAM, error);
-    return check(link, status, "set up the streams", error);
-}
-
-bool link_store(Link *link, const char *subject, const char *id, GBytes *bytes, Error *error)
-{
-    return ready(link, error)
-           && check(link,
-                    js_Publish(NULL, link->streams, subject, g_bytes_get_data(bytes, NULL),
-                               (int)g_bytes_get_size(bytes), &(jsPubOptions){.MsgId = id}, NULL),
-                    "store a message", error);
-}
-
-// Takes the message, which may be NULL.
-static GBytes *to_bytes(natsMsg *message)
-{
-    return message ? g_bytes_new_with_free_func(natsMsg_GetData(message), natsMsg_GetDataLength(message),
-                                                (GDestroyNotify)natsMsg_Destroy, message)
-                   : NULL;
-}
-
-static bool find(Link *link, const Stream *stream, const char *subject, natsMsg **found, Error *error)
-{
-    if (!ready(link, error))
-        return false;
-    const natsStatus status = js_GetLastMsg(found, link->streams, stream->name, subject, NULL, NULL);
-    return status == NATS_NOT_FOUND || check(link, status, "read a message", error);
-}
-
-bool link_find(Link *link, const Stream *stream, const char *subject, GBytes **found, Error *error)
-{
-    natsMsg *message = NULL;
-    const bool answered = find(link, stream, subject, &message, error);
-    *found = to_bytes(message);
-    return answered;
-}
-
-// The nearest replica sends the bare bytes, but it may lag or have missed the message. Only the leader's word counts
-// then.
-bool link_read(Link *link, const Stream *stream, const char *subject, GBytes **found, Error *error)
-{
-    *found = NULL;
-    if (!ready(link, error))
-        return false;
-    natsMsg *message = NULL;
-    jsDirectGetMsgOptions last = {.LastBySubject = subject};
-    const natsStatus status = js_DirectGetMsg(&message, link->streams, stream->name, NULL, &last);
-    if (status == NATS_NOT_FOUND || status == NATS_NO_RESPONDERS)
-        return link_find(link, stream, subject, found, error);
-    *found = to_bytes(message);
-    return check(link, status, "read a message", error);
-}
-
-// A purge also moves the stream's consumers on, so a queue's message is deleted by its number.
-bool link_remove(Link *link, const Stream *stream, const char *subject, Error *error)
-{
-    AUTO(natsMsg) message = NULL;
-    if (!stream->is_queue)
-        return ready(link, error)
-               && check(
-                   link,
-                   js_PurgeStream(link->streams, stream->name, &(jsOptions){.Stream.Purge.Subject = subject}, NULL),
-                   "remove messages", error);
-    return find(link, stream, subject, &message, error)
-           && (!message
-               || check(link, js_DeleteMsg(link->streams, stream->name, natsMsg_GetSequence(message), NULL, NULL),
-                        "remove a message", error));
-}
-
-bool link_list(Link *link, const Stream *stream, GPtrArray *subjects, Error *error)
-{
-    AUTO(jsStreamInfo) info = NULL;
-    jsOptions options = {.Stream.Info.SubjectsFilter = ">"};
-    if (!ready(link, error)
-        || !check(link, js_GetStreamInfo(&info, link->streams, stream->name, &options, NULL), "list a stream", error))
-        return false;
-    for (int i = 0; info->State.Subjects && i < info->State.Subjects->Count; i++)
-        g_ptr_array_add(subjects, g_strdup(info->State.Subjects->List[i].Subject));
-    return true;
-}
-
-bool link_provide_queue(Link *link, const Queue *queue, Error *error)
-{
-    jsConsumerConfig wanted;
-    jsConsumerConfig_Init(&wanted);
-    wanted.Durable = queue->name;
-    wanted.FilterSubject = queue->subjects;
-    wanted.AckPolicy = js_AckExplicit;
-    wanted.AckWait = nanoseconds(link->settings->claim_seconds);
-    wanted.InactiveThreshold = nanoseconds(queue->stream->keep_seconds);
-    return ready(link, error)
-           && check(link, js_AddConsumer(NULL, link->streams, queue->stream->name, &wanted, NULL, NULL),
-                    "set up the queue", error);
-}
-
-bool link_measure(Link *link, const Queue *queue, QueueLength *length, Error *error)
-{
-    AUTO(jsConsumerInfo) info = NULL;
-    if (!ready(link, error)
-        || !check(link, js_GetConsumerInfo(&info, link->streams, queue->stream->name, queue->name, NULL, NULL),
-                  "find the queue", error))
-        return false;
-    *length = (QueueLength){.waiting = (int64_t)info->NumPending, .claimed = info->NumAckPending};
-    return true;
-}
-
-void pulled_destroy(Pulled *pulled)
-{
-    g_free(pulled->subject);
-    g_free(pulled->receipt);
-    g_free(pulled);
-}
-
-static bool join_queue(Link *link, const Queue *queue, Error *error)
-{
-    jsSubOptions options;
-    jsSubOptions_Init(&options);
-    options.Stream = queue->stream->name;
-    options.Consumer = queue->name;
-    return check(link, js_PullSubscribe(&link->pulling, link->streams, NULL, NULL, NULL, &options, NULL),
-                 "join the queue", error);
-}
-
-bool link_pull(Link *link, const Queue *queue, Pulled **pulled, Error *error)
-{
-    *pulled = NULL;
-    if (!ready(link, error) || (!link->pulling && !join_queue(link, queue, error)))
-        return false;
-    natsMsgList list = {0};
-    AUTO(jsMsgMetaData) facts = NULL;
-    natsStatus status = natsSubscription_Fetch(&list, link->pulling, 1, PULL_MS, NULL);
     if (status == NATS_OK)
-        status = natsMsg_GetMetaData(&facts, list.Msgs[0]);
-    if (status == NATS_OK) {
-        const Pulled one = {g_strdup(natsMsg_GetSubject(list.Msgs[0])), g_strdup(natsMsg_GetReply(list.Msgs[0])),
-                            facts->NumDelivered};
-        *pulled = g_memdup2(&one, sizeof one);
-    }
-    natsMsgList_Destroy(&list);
-    return status == NATS_TIMEOUT || check(link, status, "take a job", error);
-}
-
-// natsMsg_InProgress and natsMsg_Ack send these same words, but only on the connection that got the message.
-bool link_keep_claim(Link *link, const char *receipt, Error *error)
-{
-    return publish(link, receipt, "+WPI", error);
-}
-
-bool link_acknowledge(Link *link, const char *receipt, Error *error)
-{
-    AUTO(natsMsg) reply = NULL;
-    return ready(link, error)
-           && check(link, natsConnection_RequestString(&reply, link->connection, receipt, "+ACK", ANSWER_MS),
-                    "acknowledge a job", error);
+        return g_memdup2(&(Heard){natsMsg_GetSubject(message), natsMsg_GetReply(message), link_take_bytes(message)},
+                         sizeof(Heard));
+    if (status != NATS_NO_RESPONDERS)
+        link_rest(link, end - link_clock());
+    return NULL;
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <gio/gio.h>
-#include <stdint.h>
 
 #include "scp/config/cluster_keys.h"
 
@@ -28,62 +27,22 @@ bool link_rest(const Link *link, double seconds);
 // Whether the server with this index lets us in, and has JetStream. It changes nothing there.
 bool link_try_server(const ClusterSettings *settings, guint index, Error *error);
 
-// Messages that reach those who listen at that moment.
-bool link_tell(Link *link, const char *subject, const json_t *message, Error *error);
-// In place of the subject before.
+// A message for those who listen at that moment. `reply` and `bytes` may be NULL.
+bool link_send(Link *link, const char *subject, const char *reply, GBytes *bytes, Error *error);
+
+// The same, but it waits until the server has the message.
+bool link_tell(Link *link, const char *subject, const char *text, Error *error);
+
+// In place of the subject before. It holds from the next call that connects or sends.
 void link_listen(Link *link, const char *subject);
-// NULL if none comes in time, or before the stop.
-json_t *link_hear(Link *link, double seconds);
 
 typedef struct {
-    const char *name, *subjects;
-    bool is_queue;  // It drops a message that has been acknowledged.
-    bool in_memory; // Of the servers, and not on their disks.
-    double keep_seconds;
-} Stream;
+    const char *subject, *reply; // `reply` may be NULL.
+    GBytes *bytes;               // Which also holds the two.
+} Heard;
 
-// Creates the stream unless it is there, and gives it more replicas if it has too few.
-bool link_provide_stream(Link *link, const Stream *stream, Error *error);
+void heard_destroy(Heard *heard);
+DEFINE_AUTO(Heard, heard_destroy)
 
-// JetStream drops a second message with the same `id`, which may be NULL.
-bool link_store(Link *link, const char *subject, const char *id, GBytes *bytes, Error *error);
-
-// The newest message of the subject. `found` becomes NULL if there is none.
-bool link_find(Link *link, const Stream *stream, const char *subject, GBytes **found, Error *error);
-
-// The same, and faster, for a subject that never gets another message.
-bool link_read(Link *link, const Stream *stream, const char *subject, GBytes **found, Error *error);
-
-// Removes the subject's messages. Unless the stream is a queue, the subject may have wildcards.
-bool link_remove(Link *link, const Stream *stream, const char *subject, Error *error);
-
-// Adds the subjects that have messages, as char.
-bool link_list(Link *link, const Stream *stream, GPtrArray *subjects, Error *error);
-
-// A durable consumer, which gives each message to one of those who pull.
-typedef struct {
-    const Stream *stream;
-    char *name, *subjects;
-} Queue;
-
-typedef struct {
-    int64_t waiting, claimed;
-} QueueLength;
-
-bool link_provide_queue(Link *link, const Queue *queue, Error *error);
-bool link_measure(Link *link, const Queue *queue, QueueLength *length, Error *error);
-
-typedef struct {
-    char *subject, *receipt;
-    uint64_t deliveries; // With this one.
-} Pulled;
-
-void pulled_destroy(Pulled *pulled);
-DEFINE_AUTO(Pulled, pulled_destroy)
-
-// Waits half a second at most. `pulled` becomes NULL if nothing comes.
-bool link_pull(Link *link, const Queue *queue, Pulled **pulled, Error *error);
-
-// Keeps a claim alive, or ends it for good. Any link may do either.
-bool link_keep_claim(Link *link, const char *receipt, Error *error);
-bool link_acknowledge(Link *link, const char *receipt, Error *error);
+// NULL if none comes in time, or before the stop. Also NULL, at once, for a reply that nobody was there to send.
+Heard *link_hear(Link *link, double seconds);

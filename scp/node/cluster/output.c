@@ -20,20 +20,20 @@ void output_destroy(Output *output)
     g_free(output);
 }
 
-bool output_send(Bundle *bundle, const Output *output, Error *error)
+Bundle *output_bundle(const Output *output, Error *error)
 {
-    AUTO(GPtrArray) paths = g_ptr_array_new();
+    AUTO(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     json_t *files = json_array();
     for (guint i = 0; i < output->files->len; i++) {
         const ResultFile *file = output->files->pdata[i];
-        g_ptr_array_add(paths, file->path);
+        g_ptr_array_add(paths, g_strdup(file->path));
         json_array_append_new(files, json_pack("{ss ss ss}", "kind", result_kind_name(file->kind), "sop_class_uid",
                                                file->sop_class_uid, "sop_instance_uid", file->sop_instance_uid));
     }
     AUTO(json_t) letter =
         json_pack("{so* ss* so}", "findings", output->findings ? findings_to_json(output->findings) : NULL,
                   "fingerprint", output->fingerprint, "files", files);
-    return bundle_send(bundle, letter, paths, error);
+    return bundle_create(letter, paths, error);
 }
 
 static bool is_about(const Findings *findings, const json_t *manifest)
@@ -54,7 +54,7 @@ static bool answers(const Output *output, const Order *order, size_t files)
            && (!findings->derived || (order->folder && json_array_size(findings->derived->files) == files));
 }
 
-static bool receive_file(Output *output, Bundle *bundle, json_t *entry, const Spool *spool, Error *error)
+static bool receive_file(Output *output, Arrival *arrival, json_t *entry, const Spool *spool, Error *error)
 {
     const char *kind_name, *class_uid, *uid;
     ResultKind kind = RESULT_DERIVED;
@@ -65,12 +65,12 @@ static bool receive_file(Output *output, Bundle *bundle, json_t *entry, const Sp
         return false;
     const ResultFile file = {kind, spool_part_path(spool), g_strdup(class_uid), g_strdup(uid)};
     g_ptr_array_add(output->files, g_memdup2(&file, sizeof file));
-    return bundle_save(bundle, file.path, error);
+    return arrival_save(arrival, file.path, error);
 }
 
-Output *output_receive(Bundle *bundle, const Order *order, const Spool *spool, Error *error)
+Output *output_receive(Arrival *arrival, const Order *order, const Spool *spool, Error *error)
 {
-    AUTO(json_t) letter = bundle_open(bundle, error);
+    AUTO(json_t) letter = arrival_open(arrival, error);
     AUTO(Output) output = output_create();
     json_t *document = json_object_get(letter, "findings"), *files = json_object_get(letter, "files");
     if (!letter || (document && !(output->findings = findings_from_json(document, error))))
@@ -81,7 +81,7 @@ Output *output_receive(Bundle *bundle, const Order *order, const Spool *spool, E
         return NULL;
     }
     foreach (entry, files)
-        if (!receive_file(output, bundle, entry, spool, error))
+        if (!receive_file(output, arrival, entry, spool, error))
             return NULL;
     return STEAL(output);
 }

@@ -1,7 +1,7 @@
 // What one run of a job has made, on its way from a worker to the listener.
 #pragma once
 
-#include "scp/node/cluster/bundle.h"
+#include "scp/node/cluster/arrival.h"
 #include "scp/node/store/spool.h"
 #include "scp/node/worker/worker.h"
 
@@ -17,10 +17,10 @@ Output *output_create(void);
 void output_destroy(Output *output);
 DEFINE_AUTO(Output, output_destroy)
 
-bool output_send(Bundle *bundle, const Output *output, Error *error);
+Bundle *output_bundle(const Output *output, Error *error);
 
 // Refuses what is no answer to the order. The files become parts of the spool.
-Output *output_receive(Bundle *bundle, const Order *order, const Spool *spool, Error *error);
+Output *output_receive(Arrival *arrival, const Order *order, const Spool *spool, Error *error);
 
 // Moves the files into `folder`, and hands them over to `files`.
 bool output_move_files(Output *output, const char *folder, GPtrArray *files, Error *error);

@@ -37,7 +37,8 @@ bool roster_announce(Roster *roster, json_t *facts, Error *error)
 {
     AUTO(json_t) message = json_deep_copy(roster->self);
     json_object_update(message, facts);
-    return link_tell(roster->link, SUBJECT_MEMBERS, message, error);
+    AUTO_FREE char *text = json_dumps(message, JSON_COMPACT);
+    return link_tell(roster->link, SUBJECT_MEMBERS, text, error);
 }
 
 void roster_leave(Roster *roster)
@@ -112,10 +113,12 @@ static void forget_the_silent(Roster *roster)
 void roster_listen(Roster *roster)
 {
     double end = link_clock() + 1;
-    for (bool heard = true; heard;) {
-        AUTO(json_t) message = link_hear(roster->link, end - link_clock());
-        heard = message != NULL;
-        if (heard && note(roster, message))
+    for (;;) {
+        AUTO(Heard) heard = link_hear(roster->link, end - link_clock());
+        if (!heard)
+            break;
+        AUTO(json_t) message = message_from_bytes(heard->bytes);
+        if (note(roster, message))
             end = link_clock();
     }
     forget_the_silent(roster);

@@ -51,15 +51,22 @@ static bool store_answer(Slot *slot, const char *subject, json_t *answer, Error 
     return true;
 }
 
-static json_t *make_answer(Slot *slot, const Pulled *pulled, const char *ticket)
+// A server whose memory is full takes not even an answer, until the job's own results have made room.
+static bool give_back(Slot *slot, const char *ticket, const char *subject, Error *error)
+{
+    AUTO_FREE char *why = log_printable(error->message);
+    AUTO(json_t) answer = json_pack("{ss}", "again", why);
+    AUTO_FREE char *parts = subject_of_part(ticket, ">");
+    return link_remove(slot->link, &FILE_STREAM, parts, error) && store_answer(slot, subject, answer, error);
+}
+
+static json_t *make_answer(Slot *slot, const Pulled *pulled, const char *ticket, bool *unfit)
 {
     if (pulled->deliveries > DELIVERIES_MOST)
         return slot->left_one_unanswered ? json_pack("{ss}", "again", "it was cut off from NATS")
                                          : json_pack("{sb}", "abandoned", true);
     const Task task = {slot->link, slot->worker, slot->scratch, slot->bell, ticket, pulled->subject};
-    json_t *answer = task_do(&task);
-    scratch_empty(slot->scratch);
-    return answer;
+    return task_do(&task, unfit);
 }
 
 // A job that is not acknowledged comes again.
@@ -69,16 +76,16 @@ static bool serve(Slot *slot, const Pulled *pulled, double *rest_seconds, Error 
     if (!ticket)
         return link_acknowledge(slot->link, pulled->receipt, error);
     AUTO_FREE char *subject = subject_of_part(ticket, PART_ANSWER);
-    AUTO_FREE char *news = subject_of_news(ticket);
+    AUTO_FREE char *listener = subject_of_trip(ticket);
     AUTO(GBytes) earlier = NULL;
     if (pulled->deliveries > 1 && !link_find(slot->link, &FILE_STREAM, subject, &earlier, error))
         return false;
-    AUTO(json_t) answer = earlier ? NULL : make_answer(slot, pulled, ticket);
-    AUTO(json_t) nothing = json_object();
-    if (json_object_get(answer, "again") && pulled->deliveries <= DELIVERIES_MOST)
+    bool unfit = false;
+    AUTO(json_t) answer = earlier ? NULL : make_answer(slot, pulled, ticket, &unfit);
+    if (unfit)
         *rest_seconds = REST_SECONDS;
-    return (!answer || store_answer(slot, subject, answer, error))
-           && link_acknowledge(slot->link, pulled->receipt, error) && link_tell(slot->link, news, nothing, error);
+    return (!answer || store_answer(slot, subject, answer, error) || give_back(slot, ticket, subject, error))
+           && link_acknowledge(slot->link, pulled->receipt, error) && link_tell(slot->link, listener, "", error);
 }
 
 // A server that is cut off from the others answers a pull with silence, as an empty queue does.
@@ -101,6 +108,7 @@ static bool take_next_job(void *context, double *rest_seconds, Error *error)
         return true;
     show(slot, pulled->receipt);
     slot->left_one_unanswered = !serve(slot, pulled, rest_seconds, error);
+    scratch_empty(slot->scratch);
     show(slot, NULL);
     return !slot->left_one_unanswered;
 }

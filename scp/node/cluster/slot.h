@@ -3,7 +3,7 @@
 
 #include "scp/config/config.h"
 #include "scp/node/bell.h"
-#include "scp/node/cluster/link.h"
+#include "scp/node/cluster/jetstream.h"
 
 typedef struct Slot Slot;
 

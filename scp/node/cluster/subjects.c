@@ -29,9 +29,32 @@ char *subject_of_part(const char *ticket, const char *part)
     return g_strjoin(".", "cadnode.files", ticket, part, NULL);
 }
 
-char *subject_of_news(const char *ticket)
+char *subject_of_output(const char *ticket, const char *run, unsigned chunk)
 {
-    return g_strjoin(".", "cadnode.answered", ticket, NULL);
+    AUTO_FREE char *part = g_strdup_printf("%s.%u", run, chunk);
+    return subject_of_part(ticket, part);
+}
+
+char *subject_of_trip(const char *ticket)
+{
+    return g_strjoin(".", "cadnode.trips", ticket, NULL);
+}
+
+char *subject_of_supply(const char *run, unsigned chunk)
+{
+    return g_strdup_printf("cadnode.supplies.%s.%u", run, chunk);
+}
+
+char *subject_of_supplies(const char *run)
+{
+    return g_strdup_printf("cadnode.supplies.%s.*", run);
+}
+
+unsigned subject_number(const char *subject)
+{
+    const char *dot = strrchr(subject, '.');
+    guint64 number = 0;
+    return dot && g_ascii_string_to_unsigned(dot + 1, 10, 0, G_MAXUINT, &number, NULL) ? number : G_MAXUINT;
 }
 
 char *subject_ticket(const char *subject)
@@ -41,6 +64,11 @@ char *subject_ticket(const char *subject)
     const bool fits =
         g_strv_length(words) >= WORDS_LEAST && subject_is_name(words[LISTENER]) && subject_is_name(words[NUMBER]);
     return fits ? g_strjoin(".", words[LISTENER], words[NUMBER], NULL) : NULL;
+}
+
+json_t *message_from_bytes(GBytes *bytes)
+{
+    return json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL);
 }
 
 Queue *queue_create(const char *edition)

@@ -67,30 +67,38 @@ static bool is_withdrawn(const Task *task)
     return link_find(task->link, &JOB_STREAM, task->job_subject, &job, &(Error){0}) && !job;
 }
 
-json_t *task_do(const Task *task)
+static Input *fetch_input(Transfer *transfer, const char *folder, Error *error)
+{
+    AUTO(Arrival) arrival = arrival_create(transfer, transfer_ask);
+    Input *input = input_receive(arrival, folder, error);
+    link_listen(transfer->link, NULL);
+    return input;
+}
+
+json_t *task_do(const Task *task, bool *unfit)
 {
     // A worker process takes the same paths for the same pixels, so every run has its own.
     AUTO_FREE char *run = subject_new_name();
     AUTO_FREE char *inputs = g_build_filename(scratch_folder(task->scratch), run, "in", NULL);
     AUTO_FREE char *outputs = g_build_filename(scratch_folder(task->scratch), run, "out", NULL);
-    AUTO(Bundle) in = bundle_create(task->link, task->ticket, PART_INPUT);
-    AUTO(Bundle) out = bundle_create(task->link, task->ticket, run);
+    Transfer transfer = {task->link, task->ticket, .run = run};
     const double began = link_clock();
     Error error = {0};
     log_info("took job %s", task->ticket);
     AUTO(Input) input =
-        make_folder(inputs, &error) && make_folder(outputs, &error) ? input_receive(in, inputs, &error) : NULL;
+        make_folder(inputs, &error) && make_folder(outputs, &error) ? fetch_input(&transfer, inputs, &error) : NULL;
+    const double fetched = link_clock();
     AUTO(Output) output = input ? compute(task, input, outputs, &error) : NULL;
     if (is_withdrawn(task)) {
         log_info("job %s is no longer wanted", task->ticket);
         return NULL;
     }
-    if (!input)
-        return refuse(task, error.kind == ERROR_INPUT ? "error" : "again", NULL, &error);
-    if (!output)
-        return refuse(task, is_own_trouble(task) ? "again" : "error", input, &error);
-    if (!output_send(out, output, &error))
-        return refuse(task, bundle_is_lost(out) ? "again" : "error", input, &error);
-    log_info("did job %s in %.2f s", task->ticket, link_clock() - began);
-    return json_pack("{ss}", "bundle", run);
+    AUTO(Bundle) bundle = output ? output_bundle(output, &error) : NULL;
+    if (bundle && transfer_store(&transfer, bundle, &error)) {
+        log_info("did job %s in %.2f s, of which its files took %.3f s to come", task->ticket, link_clock() - began,
+                 fetched - began);
+        return json_pack("{ss}", "bundle", run);
+    }
+    *unfit = !transfer.lost && (input ? is_own_trouble(task) : error.kind != ERROR_INPUT);
+    return refuse(task, transfer.lost || *unfit ? "again" : "error", input, &error);
 }

@@ -14,5 +14,6 @@ typedef struct {
     const char *ticket, *job_subject;
 } Task;
 
-// The answer that subjects.h describes, or NULL if nobody waits for one any more.
-json_t *task_do(const Task *task);
+// The answer that subjects.h describes, or NULL if nobody waits for one any more. `unfit` tells that it gave the job
+// back for trouble of this machine.
+json_t *task_do(const Task *task, bool *unfit);

@@ -15,13 +15,8 @@ typedef struct {
     bool blameless;
 } Trip;
 
-static bool send_job(Trip *trip, const Order *order, Error *error)
+static bool send_job(Trip *trip, Error *error)
 {
-    AUTO(Bundle) bundle = bundle_create(trip->link, trip->ticket, PART_INPUT);
-    if (!input_send(bundle, order, error)) {
-        trip->blameless = bundle_is_lost(bundle);
-        return false;
-    }
     AUTO(GBytes) nothing = g_bytes_new_static("", 0);
     trip->blameless = !link_store(trip->link, trip->job_subject, trip->ticket, nothing, error);
     return !trip->blameless;
@@ -39,12 +34,20 @@ static bool is_lost(const Trip *trip)
                    && length.waiting + length.claimed == 0));
 }
 
-// For as long as it takes.
-static GBytes *await_answer(Trip *trip, Error *error)
+// For as long as it takes. Meanwhile any worker that asks gets the job's files.
+static GBytes *await_answer(Trip *trip, const Order *order, Error *error)
 {
     AUTO_FREE char *subject = subject_of_part(trip->ticket, PART_ANSWER);
+    AUTO(Bundle) input = NULL;
+    Transfer transfer = {.link = trip->link};
     for (int looks_in_vain = 0; looks_in_vain < LOOKS_UNTIL_LOST && !bell_stopped(trip->site->bell);) {
-        json_decref(link_hear(trip->link, LOOK_SECONDS));
+        AUTO(Heard) heard = link_hear(trip->link, LOOK_SECONDS);
+        if (heard && heard->reply) {
+            input = input ? input : input_bundle(order, error);
+            if (!input || !transfer_supply(&transfer, input, heard->reply, error))
+                return NULL;
+            continue;
+        }
         GBytes *answer = NULL;
         if (link_find(trip->link, &FILE_STREAM, subject, &answer, error) && !answer)
             looks_in_vain = is_lost(trip) ? looks_in_vain + 1 : 0;
@@ -65,28 +68,29 @@ static bool check_model(const Trip *trip, const Findings *findings, Error *error
            || FAIL(error, ERROR_USAGE, "it used the model %s, not %s; restart it", findings->model, wanted);
 }
 
-static Output *fetch_output(Trip *trip, const Order *order, const char *part, Error *error)
+static Output *fetch_output(Trip *trip, const Order *order, const char *run, Error *error)
 {
-    AUTO(Bundle) bundle = bundle_create(trip->link, trip->ticket, part);
-    AUTO(Output) output = output_receive(bundle, order, trip->site->spool, error);
-    trip->blameless = bundle_is_lost(bundle);
+    Transfer transfer = {trip->link, trip->ticket, .run = run};
+    AUTO(Arrival) arrival = arrival_create(&transfer, transfer_read);
+    AUTO(Output) output = output_receive(arrival, order, trip->site->spool, error);
+    trip->blameless = transfer.lost;
     return output && check_model(trip, output->findings, error) ? STEAL(output) : NULL;
 }
 
 static Output *follow_answer(Trip *trip, const Order *order, GBytes *bytes, Error *error)
 {
-    AUTO(json_t) answer = json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL);
+    AUTO(json_t) answer = message_from_bytes(bytes);
     if (json_object_get(answer, "abandoned")) {
         // Claims also lapse when NATS is away.
         trip->blameless = link_failures(trip->link) != trip->link_failures;
         error_set(error, ERROR_SYSTEM, "one worker after another fell silent over the job");
         return NULL;
     }
-    const char *part = row_text(answer, "bundle"), *again = row_text(answer, "again");
+    const char *run = row_text(answer, "bundle"), *again = row_text(answer, "again");
     const char *why_not = again ? again : row_text(answer, "error");
     trip->blameless = again != NULL;
     error_set(error, ERROR_SYSTEM, "%s", why_not ? why_not : "its answer is damaged");
-    Output *output = subject_is_name(part) ? fetch_output(trip, order, part, error) : NULL;
+    Output *output = subject_is_name(run) ? fetch_output(trip, order, run, error) : NULL;
     if (!output) {
         error_prefix(error, "worker %s", row_text(answer, "worker") ? row_text(answer, "worker") : "?");
         AUTO_FREE char *printable = log_printable(error->message);
@@ -108,10 +112,10 @@ Output *trip_make(const Site *site, Dispatch *dispatch, Link *link, const Order 
 {
     char *ticket = sweeper_open_ticket(dispatch_sweeper(dispatch));
     AUTO_FREE char *job_subject = subject_of_job(ticket, dispatch_queue(dispatch)->name);
-    AUTO_FREE char *news = subject_of_news(ticket);
+    AUTO_FREE char *subject = subject_of_trip(ticket);
     Trip trip = {site, dispatch, link, ticket, job_subject, .link_failures = link_failures(link)};
-    link_listen(link, news);
-    AUTO(GBytes) answer = send_job(&trip, order, error) ? await_answer(&trip, error) : NULL;
+    link_listen(link, subject);
+    AUTO(GBytes) answer = send_job(&trip, error) ? await_answer(&trip, order, error) : NULL;
     Output *output = answer ? follow_answer(&trip, order, answer, error) : NULL;
     link_listen(link, NULL);
     withdraw(&trip);

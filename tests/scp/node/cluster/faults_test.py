@@ -1,5 +1,6 @@
 """Workers, servers and listeners that die or are away."""
 
+import contextlib
 import json
 import os
 import signal
@@ -8,6 +9,7 @@ import time
 import pytest
 
 from support.cluster import thorough
+from support.node import read_series
 
 
 def job_of(node):
@@ -35,6 +37,7 @@ def test_a_long_job_stays_with_its_worker_and_goes_to_another_when_that_dies(ser
         0o600,
         0o700,
     }
+    assert server.subjects("FILES") == []
     second = worker("gpu2").start()
     time.sleep(3)  # Longer than a claim lasts by itself.
     assert "took job" not in second.log
@@ -75,7 +78,7 @@ def test_jobs_wait_in_the_spool_for_nats_and_for_a_worker(server, node, worker, 
 
 
 @thorough
-def test_a_server_that_dies_with_a_jobs_files_costs_no_try(server, node, worker, pacs, study):
+def test_a_server_that_dies_with_jobs_costs_no_try(server, node, worker, pacs, study):
     server.start()
     gpu = holding(node, worker("gpu1"), study())
     node.send(study())
@@ -84,7 +87,6 @@ def test_a_server_that_dies_with_a_jobs_files_costs_no_try(server, node, worker,
     server.start()
     gpu.resume()
     assert [job["tries"] for series in node.settle() for job in series["jobs"]] == [0, 0]
-    assert "NATS no longer has the job's files" in node.log
     assert len(pacs.reports) == 2
 
 
@@ -98,6 +100,36 @@ def test_a_restarted_listener_gets_one_result_and_removes_what_it_left(server, n
     node.start()
     gpu.resume()
     assert job_of(node) == ("analysed", 0)
+    assert (len(pacs.reports), len(pacs.uids)) == (1, len(set(pacs.uids)))
+    node.wait_for(server.is_empty)
+
+
+@contextlib.contextmanager
+def halfway(node, gpu, scan):
+    """Stops the worker while it fetches the scan, for the length of the block."""
+    node.start().send(scan)
+    gpu.start()
+    deadline = time.monotonic() + 60
+    while not gpu.files():
+        assert time.monotonic() < deadline
+    gpu.process.send_signal(signal.SIGSTOP)
+    try:
+        assert len(gpu.files()) < len(scan) / 2
+        yield
+    finally:
+        gpu.process.send_signal(signal.SIGCONT)
+
+
+@thorough
+@pytest.mark.parametrize("victim", ["server", "listener"])
+def test_a_death_while_the_files_are_on_their_way_costs_no_try(server, node, worker, pacs, phantom, victim):
+    server.start()
+    gpu, victim = worker("gpu1"), server if victim == "server" else node
+    with halfway(node, gpu, read_series(phantom)):
+        victim.kill()
+        victim.start()
+    assert job_of(node) == ("analysed", 0)
+    assert (gpu.log.count("took job") > 1, gpu.log.count("did job")) == (True, 1)
     assert (len(pacs.reports), len(pacs.uids)) == (1, len(set(pacs.uids)))
     node.wait_for(server.is_empty)
 
@@ -141,7 +173,7 @@ def test_a_job_that_kills_every_worker_ends_as_failed(server, node, worker, pacs
 
 @thorough
 def test_a_server_with_too_little_memory_holds_jobs_up_and_says_so(server, node, worker, chest):
-    server.settings["jetstream"]["max_memory_store"] = 1_500_000
+    server.settings["jetstream"]["max_memory_store"] = 100_000
     server.start()
     worker("gpu1").start()
     node.start().send(chest)

@@ -5,6 +5,7 @@ import json
 import socket
 import struct
 
+import numpy
 import pytest
 
 from support.cluster import client_guard, make_keys, server_guard, thorough
@@ -118,17 +119,27 @@ def test_a_server_that_falls_silent_in_the_handshake_is_given_up(server, node, k
             node.wait_for(lambda: "cannot connect: SSL handshake error" in node.log)
 
 
+def packed(content):
+    """As press.h describes it: a Zstandard frame with one block, which is stored as it is (RFC 8878 3.1.1)."""
+    samples = numpy.frombuffer(content + b" " * (len(content) % 2), "<u2")
+    planes = (numpy.diff(samples, prepend=0) + 128).astype("<u2").view("u1").reshape(-1, 2).T.tobytes()
+    return struct.pack("<IBI", 0xFD2FB528, 0xA0, len(planes)) + (len(planes) << 3 | 1).to_bytes(3, "little") + planes
+
+
 def bundle(letter, *files):
-    return b"".join(struct.pack("<Q", len(item)) + item for item in (letter, *files))
+    head = b'{"letter": %s, "sizes": %s}' % (letter, json.dumps([len(each) for each in files]).encode())
+    return packed(struct.pack("<Q", len(head)) + head + b"".join(files))
 
 
-def answer_to(server, gpu, number, content):
-    """Queues a job of our own making, for the edition that the listener has set up."""
+def answer_to(server, gpu, number, chunk):
+    """Queues a job of our own making, for the edition that the listener has set up. Nobody supplies None."""
     (edition,) = server.ask("$JS.API.CONSUMER.NAMES.CADNODE_JOBS")["consumers"]
     files = f"cadnode.files.abc.{number}"
-    server.ask(f"{files}.input.0", content)
-    server.ask(f"cadnode.jobs.abc.{number}.{edition}")
-    gpu.wait_for(lambda: f"{files}.answer" in server.subjects("FILES"))
+    with server.client(f"cadnode.trips.abc.{number}" if chunk else "nothing") as listener:
+        listener.send(f"cadnode.jobs.abc.{number}.{edition}")
+        if chunk:
+            listener.send(listener.hear()[0], chunk)
+        gpu.wait_for(lambda: f"{files}.answer" in server.subjects("FILES"))
     stored = server.ask(
         "$JS.API.STREAM.MSG.GET.CADNODE_FILES", json.dumps({"last_by_subj": f"{files}.answer"}).encode()
     )
@@ -149,10 +160,14 @@ def test_a_worker_survives_damaged_jobs_and_uses_no_path_that_one_names(server, 
         return json.dumps({"manifest": manifest, "shapes": shapes, "folder": str(tmp_path / "out")}).encode()
 
     assert "damaged" in answer_to(server, gpu, 1, bundle(b"{"))["error"]
-    assert "too long" in answer_to(server, gpu, 2, b"\xff" * 8)["error"]
+    assert "too long" in answer_to(server, gpu, 2, packed(b"\xff" * 8))["error"]
     assert "no manifest" in answer_to(server, gpu, 3, bundle(b"[]"))["error"]
     # The files are there on the worker's machine, and were not sent.
     assert "No such file" in answer_to(server, gpu, 4, bundle(job(least_phantom.files, [])))["error"]
     written = [tmp_path / "written.dcm", "../../../written.dcm"]
     assert "bundle" in answer_to(server, gpu, 5, bundle(job(written, [True, True]), b"text", b"text"))
-    assert list(tmp_path.rglob("written.dcm")) == gpu.files() == []
+    assert "damaged" in answer_to(server, gpu, 6, b"not packed")["error"]
+    assert "lacks a file" in answer_to(server, gpu, 7, bundle(job(written, [True, True]), b"text"))["error"]
+    assert "did not come from the listener" in answer_to(server, gpu, 8, None)["again"]
+    assert list(tmp_path.rglob("written.dcm")) == []
+    gpu.wait_for(lambda: not gpu.files())

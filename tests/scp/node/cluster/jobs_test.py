@@ -26,7 +26,8 @@ def test_results_come_from_a_worker_which_keeps_nothing(server, node, worker, pa
     node.start().send(chest)
     assert outcomes(node) == [("lung-nodules", "3 nodules", 0)]
     assert [each.Modality for each in pacs.stored] == ["SR", "OT", "OT", "OT", "OT"]
-    assert node.workers() == node.files("incoming") == gpu.files() == []
+    assert node.workers() == node.files("incoming") == []
+    gpu.wait_for(lambda: not gpu.files())
     assert server.is_empty()
     gpu.stop()
     assert list((gpu.folder / "scratch").iterdir()) == []
