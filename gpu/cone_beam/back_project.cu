@@ -64,22 +64,19 @@ template <typename T> __device__ Window find_window(const Cone &cone, ConeAngle 
     return {column, row + WHOLE_BIAS_BITS, quads, 4 * quads <= T::PITCH && rows <= T::ROWS ? rows : 0};
 }
 
-// Rows beyond the batch are left out, and columns come from its edge. Only voxels that are not kept read those.
+// Pixels beyond the batch are filled from its edge. Only voxels that are not kept read them.
 template <typename T>
 __device__ void start_copy(const Cone &cone, const Views &views, int view, Window window, float *pixels)
 {
     constexpr int DOWN = 16, ACROSS = T::THREADS / DOWN;
     static_assert(T::PITCH <= 4 * ACROSS);
     const int quad = threadIdx.x % ACROSS, top = window.biased_row - WHOLE_BIAS_BITS - views.first_row;
-    const int first = max(0, -top) + threadIdx.x / ACROSS;
-    const int end = quad < window.quads ? min(window.rows, views.rows - top) : 0;
-    const float *source = views.filtered + (ptrdiff_t(view) * views.rows + top + first) * cone.columns
+    const float *column = views.filtered + size_t(view) * views.rows * cone.columns
                           + clamp_index(window.column + 4 * quad, cone.columns - 3);
-#pragma unroll
-    for (int row = 0; row < T::ROWS; row += DOWN)
-        if (row < end - first)
-            __pipeline_memcpy_async(pixels + (first + row) * T::PITCH + 4 * quad, source + row * cone.columns,
-                                    sizeof(float4));
+#pragma unroll 1
+    for (int row = threadIdx.x / ACROSS; quad < window.quads && row < window.rows; row += DOWN)
+        __pipeline_memcpy_async(pixels + row * T::PITCH + 4 * quad,
+                                column + clamp_index(top + row, views.rows) * cone.columns, sizeof(float4));
     __pipeline_commit();
 }
 

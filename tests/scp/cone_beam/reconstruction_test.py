@@ -90,7 +90,7 @@ def test_the_result_does_not_depend_on_memory_or_threads(reconstruct, monkeypatc
     assert abs(reconstruct(views, geometry, "--memory-mb", 2).hu - whole.hu).max() <= 1
 
 
-@pytest.mark.parametrize("voxel_mm", [0.7, 2.9, 6.5], ids=["narrow tile", "wide tile", "no window"])
+@pytest.mark.parametrize("voxel_mm", [0.7, 2.9, 5.8], ids=["narrow tile", "wide tile", "no window"])
 def test_cuda_agrees_with_the_cpu(reconstruct, on_gpu, views_folder, voxel_mm):
     geometry = Scanner().geometry(**{**FINE, "voxel_mm": (voxel_mm,) * 3})
     assert abs(on_gpu(views_folder, geometry).hu - reconstruct(views_folder, geometry).hu).max() <= 1
