@@ -1,14 +1,10 @@
-// Finds where the axis falls on the detector. A line through the object is measured from both of its ends, and the two
-// values agree only if the axis is right.
+// Finds where the axis falls on the detector.
 #pragma once
 
-#include "analysis/cone_beam/orbit.h"
+#include "analysis/cone_beam/sinogram.h"
 
-// The floats that one view leaves for the search.
-size_t axis_trace_floats(const ConeGeometry *geometry);
+// The axis with which opposite views agree best, at a quick look, if the stated angles are multiplied by `angles`.
+Guess axis_guess(const Sinogram *sinogram, double angles);
 
-// Takes them from a view's line integrals, before any roll is taken out.
-void axis_trace(const ConeGeometry *geometry, const float *pixels, float *trace);
-
-// Sets offset_mm[0] from the traces of all views.
-bool axis_find(ConeGeometry *geometry, const Orbit *orbit, const float *traces, Error *error);
+// The same at a close look and with the stated angles, as offset_mm[0].
+bool axis_find(const Sinogram *sinogram, double *offset_mm, Error *error);

@@ -43,6 +43,16 @@ static void count_from(Orbit *orbit, double start)
     qsort(orbit->stops, orbit->count, sizeof *orbit->stops, compare_stops);
 }
 
+// Where a full turn begins. If its steps are not as stated, the seam lies there.
+static const OrbitStop *lowest_stop(const Orbit *orbit, const ConeGeometry *geometry)
+{
+    const OrbitStop *lowest = orbit->stops;
+    for (const OrbitStop *stop = orbit->stops; stop < orbit->stops + orbit->count; stop++)
+        if (geometry->angles_deg[stop->view] < geometry->angles_deg[lowest->view])
+            lowest = stop;
+    return lowest;
+}
+
 // Angles that several turns repeat count once.
 static bool is_opening(const Orbit *orbit, double gap, double least_deg)
 {
@@ -85,6 +95,10 @@ Orbit *orbit_create(const ConeGeometry *geometry, Error *error)
     count_from(orbit, orbit->stops[(before_widest_gap(orbit, count) + 1) % count].turn);
     orbit->span = orbit->stops[count - 1].turn;
     orbit->full = orbit->span > M_PI && !is_opening(orbit, TURN - orbit->span, SHORT_SCAN_OPENING_DEG);
+    if (orbit->full) {
+        count_from(orbit, lowest_stop(orbit, geometry)->turn);
+        orbit->span = orbit->stops[count - 1].turn;
+    }
     for (int stop = 0; stop < (orbit->full ? count : count - 1); stop++) {
         orbit->stops[stop].arc += gap_after(orbit, stop) / 2;
         orbit->stops[(stop + 1) % count].arc += gap_after(orbit, stop) / 2;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/cone_beam/axis.h"
+#include "analysis/cone_beam/consistency.h"
 #include "analysis/cone_beam/exposure.h"
 #include "analysis/cone_beam/flaws.h"
 #include "analysis/core/cpu/cpu.h"
@@ -177,23 +178,33 @@ static bool read_and_repair(Projections *projections, const Corrections *correct
     return !projections->kept || cpu_for_each(projections->count, repair_kept, projections, 0, error);
 }
 
-static bool trace_one(const void *context, int index, void *scratch, Error *error)
-{
-    const Run *run = context;
-    const ConeGeometry *geometry = run->projections->geometry;
-    const float *pixels = fetch(run->projections, run->first + index, scratch, error);
-    if (pixels)
-        axis_trace(geometry, pixels, run->target + index * axis_trace_floats(geometry));
-    return pixels != NULL;
-}
+typedef struct {
+    const Projections *projections;
+    Sinogram *upright, *turned;
+} Tracing;
 
 // In the middle bed, which is the likeliest to hold the object.
-static bool find_axis(const Projections *projections, ConeGeometry *geometry, const Orbit *orbit, Error *error)
+static bool trace_one(const void *context, int view, void *scratch, Error *error)
 {
-    AUTO_FREE float *traces = allocate(geometry->views * axis_trace_floats(geometry), sizeof *traces, error);
-    const Run run = {projections, .first = geometry->beds / 2 * geometry->views, .target = traces};
-    return traces && parallel_try(geometry->views, trace_one, &run, fetch_scratch_bytes(projections), error)
-           && axis_find(geometry, orbit, traces, error);
+    const Tracing *tracing = context;
+    const ConeGeometry *geometry = tracing->projections->geometry;
+    const float *pixels = fetch(tracing->projections, geometry->beds / 2 * geometry->views + view, scratch, error);
+    if (!pixels)
+        return false;
+    sinogram_add(tracing->upright, view, pixels);
+    sinogram_add(tracing->turned, view, pixels);
+    return true;
+}
+
+static bool compare_views(const Projections *projections, const Corrections *corrections, ConeGeometry *geometry,
+                          const Orbit *orbit, Error *error)
+{
+    AUTO(Sinogram) upright = sinogram_create(geometry, orbit, false, error);
+    AUTO(Sinogram) turned = upright ? sinogram_create(geometry, orbit, true, error) : NULL;
+    const Tracing tracing = {projections, upright, turned};
+    return turned && parallel_try(geometry->views, trace_one, &tracing, fetch_scratch_bytes(projections), error)
+           && (!corrections->check_geometry || consistency_check(upright, turned, corrections->find_axis, error))
+           && (!corrections->find_axis || axis_find(upright, &geometry->offset_mm[0], error));
 }
 
 Projections *projections_open(ProjectionSource source, const Corrections *corrections, ConeGeometry *geometry,
@@ -208,10 +219,10 @@ Projections *projections_open(ProjectionSource source, const Corrections *correc
     if ((bytes <= memory_bytes && !(projections->kept = cpu_allocate(bytes, error)))
         || !read_and_repair(projections, corrections, steps, error))
         return NULL;
-    if (!corrections->find_axis)
+    if (!corrections->check_geometry && !corrections->find_axis)
         return STEAL(projections);
-    steps_begin(steps, "find the axis", READING_SHARE);
-    return find_axis(projections, geometry, orbit, error) ? STEAL(projections) : NULL;
+    steps_begin(steps, "compare views", READING_SHARE);
+    return compare_views(projections, corrections, geometry, orbit, error) ? STEAL(projections) : NULL;
 }
 
 void projections_close(Projections *projections)

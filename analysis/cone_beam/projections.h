@@ -16,7 +16,7 @@ typedef struct {
     bool intensities;         // Or line integrals.
     const float *flat, *dark; // Either may be NULL.
     double air_level;         // In place of a flat field. 0: it is estimated.
-    bool reduce_rings, find_axis;
+    bool reduce_rings, find_axis, check_geometry;
 } Corrections;
 
 // What was learnt on the way.
@@ -30,8 +30,8 @@ typedef struct Projections Projections;
 // How much of a reconstruction's progress projections_open stands for.
 #define READING_SHARE 0.2
 
-// Reads every projection once, so that a bad one is met before anything is written. Puts the axis that it finds into
-// the geometry, which must outlive the result.
+// Reads every projection once, so that a bad one or a wrong geometry is met before anything is written. Puts the axis
+// that it finds into the geometry, which must outlive the result.
 Projections *projections_open(ProjectionSource source, const Corrections *corrections, ConeGeometry *geometry,
                               const Orbit *orbit, size_t memory_bytes, Steps *steps, Error *error);
 void projections_close(Projections *projections);

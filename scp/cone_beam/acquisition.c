@@ -149,6 +149,7 @@ static bool settle_values(Acquisition *acquisition, const ScannerProfile *profil
         .air_level = profile->air_level,
         .reduce_rings = profile->reduce_rings,
         .find_axis = profile->detector.find_axis,
+        .check_geometry = !profile->trust_geometry,
     };
     acquisition->water_per_mm = profile->water_per_mm > 0 ? profile->water_per_mm : USUAL_WATER_PER_MM;
     acquisition->reader =

@@ -23,7 +23,7 @@ typedef struct {
     int values;      // A ProjectionValues.
     char *flat, *dark;
     double air_level;
-    bool reduce_rings;
+    bool reduce_rings, trust_geometry;
     int window; // A RampWindow.
     struct {
         int size[3];

@@ -49,16 +49,20 @@ static GArray *numbers_from_json(const json_t *json)
 
 json_t *scanner_to_json(const ScannerProfile *p)
 {
-    return json_pack(FORM, "source_to_axis_mm", p->source_to_axis_mm, "source_to_detector_mm", p->source_to_detector_mm,
-                     "pixel_mm", p->detector.pixel_mm[0], p->detector.pixel_mm[1], "offset_mm",
-                     p->detector.offset_mm[0], p->detector.offset_mm[1], "roll_deg", p->detector.roll_deg,
-                     "axis_horizontal", p->detector.axis_horizontal, "mirrored", p->detector.mirrored, "find_axis",
-                     p->detector.find_axis, "first_deg", p->angles.first_deg, "step_deg", p->angles.step_deg, "count",
-                     p->angles.count, "values", p->values, "air_level", p->air_level, "reduce_rings", p->reduce_rings,
-                     "window", p->window, "size", p->volume.size[0], p->volume.size[1], p->volume.size[2], "voxel_mm",
-                     p->volume.voxel_mm[0], p->volume.voxel_mm[1], p->volume.voxel_mm[2], "water_per_mm",
-                     p->water_per_mm, "list_deg", numbers_to_json(p->angles.list_deg), "beds_mm",
-                     numbers_to_json(p->beds_mm));
+    json_t *json =
+        json_pack(FORM, "source_to_axis_mm", p->source_to_axis_mm, "source_to_detector_mm", p->source_to_detector_mm,
+                  "pixel_mm", p->detector.pixel_mm[0], p->detector.pixel_mm[1], "offset_mm", p->detector.offset_mm[0],
+                  p->detector.offset_mm[1], "roll_deg", p->detector.roll_deg, "axis_horizontal",
+                  p->detector.axis_horizontal, "mirrored", p->detector.mirrored, "find_axis", p->detector.find_axis,
+                  "first_deg", p->angles.first_deg, "step_deg", p->angles.step_deg, "count", p->angles.count, "values",
+                  p->values, "air_level", p->air_level, "reduce_rings", p->reduce_rings, "window", p->window, "size",
+                  p->volume.size[0], p->volume.size[1], p->volume.size[2], "voxel_mm", p->volume.voxel_mm[0],
+                  p->volume.voxel_mm[1], p->volume.voxel_mm[2], "water_per_mm", p->water_per_mm, "list_deg",
+                  numbers_to_json(p->angles.list_deg), "beds_mm", numbers_to_json(p->beds_mm));
+    // Only if it is set, so that a profile without it keeps its place in the memos that are stored.
+    if (p->trust_geometry)
+        json_object_set_new(json, "trust_geometry", json_true());
+    return json;
 }
 
 ScannerProfile *scanner_from_json(json_t *json, Error *error)
@@ -85,6 +89,7 @@ ScannerProfile *scanner_from_json(json_t *json, Error *error)
     p->detector.mirrored = mirrored;
     p->detector.find_axis = find_axis;
     p->reduce_rings = reduce_rings;
+    p->trust_geometry = json_is_true(json_object_get(json, "trust_geometry"));
     p->angles.list_deg = numbers_from_json(angles);
     p->beds_mm = numbers_from_json(beds);
     return STEAL(p);

@@ -1,0 +1,62 @@
+"""A geometry that the projections contradict is refused with its cause."""
+
+import re
+from dataclasses import replace
+
+import numpy
+import pytest
+
+from support.ellipsoids import Scanner
+
+SCANS = {
+    "full": Scanner(),
+    "short": Scanner(angles_deg=numpy.arange(300, 495, 1.5)),
+    "half fan": Scanner(columns=61, offset_mm=(40, 0)),
+}
+
+
+def noisy(views):
+    """With noise, and with a pattern of the detector's own."""
+    random = numpy.random.default_rng(7)
+    return (views + random.normal(0, 0.02, views.shape) + random.normal(0, 0.02, views.shape[1:])).astype("f4")
+
+
+@pytest.fixture(scope="module", params=SCANS)
+def scan(request):
+    scanner = SCANS[request.param]
+    return scanner, noisy(scanner.project())
+
+
+def test_a_forgotten_horizontal_axis_is_refused(reconstruct, scan):
+    scanner, views = scan
+    assert 'detector.axis = "horizontal"' in reconstruct.refusal(numpy.rot90(views, axes=(1, 2)), scanner.geometry())
+
+
+@pytest.mark.parametrize("scan", ["full", "short"], indirect=True)
+def test_the_wrong_direction_is_refused(reconstruct, scan):
+    scanner, views = scan
+    assert "turn the other way" in reconstruct.refusal(views[::-1], scanner.geometry())
+
+
+def test_a_round_object_shows_a_horizontal_axis_too(reconstruct):
+    across, along = numpy.linspace(-1.3, 1.3, 80)[:, None], numpy.linspace(0, 1, 96)[None, :]
+    radius = 0.4 + 0.6 * along**2 + 0.2 * (along > 0.3)
+    lying = numpy.sqrt(numpy.maximum(radius**2 - across**2, 0))
+    views = noisy(numpy.repeat(lying[None], 120, 0))
+    assert 'detector.axis = "horizontal"' in reconstruct.refusal(views, Scanner().geometry())
+    reconstruct(views, Scanner().geometry(detector='axis = "horizontal";'))
+
+
+def test_a_wrong_step_is_refused(reconstruct):
+    views = noisy(Scanner(angles_deg=numpy.arange(120) * 3.3).project())
+    assert "the step between its angles is wrong" in reconstruct.refusal(views, Scanner().geometry())
+
+
+def test_a_wrong_offset_is_refused_with_the_right_one(reconstruct, views):
+    refusal = reconstruct.refusal(noisy(views), replace(Scanner(), offset_mm=(5, 0)).geometry())
+    assert float(re.search(r"offset_mm = \[(\S+),", refusal)[1]) == pytest.approx(0, abs=0.3)
+
+
+def test_an_object_that_slipped_a_little_is_reconstructed(reconstruct, views):
+    slipped = numpy.concatenate([views[:70], numpy.roll(views[70:], 1, axis=2)])
+    assert abs(reconstruct(noisy(slipped), Scanner().geometry()).errors_hu().mean()) < 5
