@@ -7,13 +7,14 @@
 #include "scp/node/cluster/remote.h"
 #include "scp/node/priors/errands.h"
 #include "scp/node/priors/search.h"
-#include "scp/node/receive/intake.h"
 #include "scp/node/receive/listener.h"
+#include "scp/node/receive/recovery.h"
 #include "scp/node/retention.h"
 #include "scp/node/review/release.h"
 #include "scp/node/runner.h"
 #include "scp/node/scheduler.h"
 #include "scp/node/sender.h"
+#include "scp/node/store/audit.h"
 #include "scp/node/store/catalogue.h"
 #include "scp/node/store/jobs.h"
 
@@ -182,7 +183,7 @@ bool node_serve(const char *config_path, const Guest *guest, Error *error)
     g_ptr_array_add(configs, config);
     AUTO(Spool) spool = spool_own(config->node.spool, error);
     // Whatever was interrupted, or was waiting for another try, is due at once.
-    if (!spool || !intake_recover(spool, error) || !catalogue_complete(spool, error)
+    if (!spool || !recovery_run(spool, error) || !catalogue_complete(spool, error)
         || !requeue_jobs(spool, config, error) || !hasten_deliveries(spool, error))
         return false;
     AUTO(Bell) bell = bell_create();

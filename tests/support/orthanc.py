@@ -4,7 +4,7 @@ import contextlib
 import http.client
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ DICOMWEB_PLUGINS = PROJECT / "build" / "orthanc-dicomweb" / "usr" / "share" / "o
 class Orthanc:
     port: int
     http_port: int
+    pid: int = 0
     ae_title = "PACS"
 
     def fetch(self, path: str, body: bytes | None = None) -> bytes:
@@ -84,5 +85,5 @@ def running_orthanc(
     }
     (folder / "orthanc.json").write_text(json.dumps(settings))
     command: list[str | Path] = ["env", "TCP_NODELAY=1", *confine_to_loopback(folder), PROGRAM, "orthanc.json"]
-    with serving(command, [orthanc.port, orthanc.http_port], folder, folder / "Orthanc.log"):
-        yield orthanc
+    with serving(command, [orthanc.port, orthanc.http_port], folder, folder / "Orthanc.log") as process:
+        yield replace(orthanc, pid=process.pid)

@@ -15,6 +15,9 @@
 namespace
 {
 
+// Enough to spare most system calls, and little enough that the peer reads one piece while the next is sent.
+constexpr size_t GATHERED_MOST_BYTES = 60 << 10;
+
 class Connection : public DcmTCPConnection
 {
   public:
@@ -29,15 +32,12 @@ class Connection : public DcmTCPConnection
         return link.may_read(count) ? link.count_read(read_some(bytes, count)) : -1;
     }
 
+    // DCMTK writes each PDU in two parts, and a message has at least two PDUs.
     ssize_t write(void *bytes, size_t count) override
     {
-        for (size_t done = 0; done < count;) {
-            const ssize_t sent = write_some(static_cast<char *>(bytes) + done, count - done);
-            if (sent <= 0)
-                return -1;
-            done += sent;
-        }
-        return static_cast<ssize_t>(count);
+        unsent.append(static_cast<const char *>(bytes), count);
+        const bool may_stay = link.gathers && unsent.size() < GATHERED_MOST_BYTES;
+        return may_stay || send_unsent() ? static_cast<ssize_t>(count) : -1;
     }
 
     OFBool networkDataAvailable(int seconds) override
@@ -71,11 +71,23 @@ class Connection : public DcmTCPConnection
     Link &link;
 
   private:
+    bool send_unsent()
+    {
+        size_t done = 0;
+        for (ssize_t sent = 1; done < unsent.size() && sent > 0; done += std::max<ssize_t>(sent, 0))
+            sent = write_some(unsent.data() + done, unsent.size() - done);
+        const bool whole = done == unsent.size();
+        unsent.clear();
+        return whole;
+    }
+
     void switch_on(int tcp_option)
     {
         const int on = 1;
         setsockopt(getSocket(), IPPROTO_TCP, tcp_option, &on, sizeof on);
     }
+
+    std::string unsent;
 };
 
 // DCMTK's own TLS layer blocks, so that neither a deadline nor a stop could end its handshake.

@@ -250,32 +250,31 @@ bool incoming_answer(Incoming *incoming, uint16_t status, const char *comment, E
     });
 }
 
+static OFCondition send_response(const Incoming *incoming, const Response &response)
+{
+    T_ASC_Association *association = incoming->link.association;
+    const T_DIMSE_Message &query = incoming->query;
+    const T_ASC_PresentationContextID context = incoming->query_context;
+    auto *identifier = static_cast<DcmDataset *>(unwrap(response.identifier));
+    DcmDataset comments;
+    DcmDataset *detail = with_comment(comments, response.comment);
+    if (query.CommandField == DIMSE_C_MOVE_RQ) {
+        auto command = tallied<T_DIMSE_C_MoveRSP>(response);
+        return DIMSE_sendMoveResponse(association, context, &query.msg.CMoveRQ, &command, identifier, detail);
+    }
+    if (query.CommandField == DIMSE_C_GET_RQ) {
+        auto command = tallied<T_DIMSE_C_GetRSP>(response);
+        return DIMSE_sendGetResponse(association, context, &query.msg.CGetRQ, &command, identifier, detail);
+    }
+    T_DIMSE_C_FindRSP command = {};
+    command.DimseStatus = response.status;
+    return DIMSE_sendFindResponse(association, context, &query.msg.CFindRQ, &command, identifier, detail);
+}
+
 bool incoming_respond(Incoming *incoming, const Response *response, Error *error)
 {
-    return guarded(error, [&] {
-        Link &link = incoming->link;
-        const T_DIMSE_Message &query = incoming->query;
-        const T_ASC_PresentationContextID context = incoming->query_context;
-        auto *identifier = static_cast<DcmDataset *>(unwrap(response->identifier));
-        DcmDataset comments;
-        DcmDataset *detail = with_comment(comments, response->comment);
-        if (query.CommandField == DIMSE_C_MOVE_RQ) {
-            auto command = tallied<T_DIMSE_C_MoveRSP>(*response);
-            return link.check(
-                DIMSE_sendMoveResponse(link.association, context, &query.msg.CMoveRQ, &command, identifier, detail),
-                error);
-        }
-        if (query.CommandField == DIMSE_C_GET_RQ) {
-            auto command = tallied<T_DIMSE_C_GetRSP>(*response);
-            return link.check(
-                DIMSE_sendGetResponse(link.association, context, &query.msg.CGetRQ, &command, identifier, detail),
-                error);
-        }
-        T_DIMSE_C_FindRSP command = {};
-        command.DimseStatus = response->status;
-        return link.check(
-            DIMSE_sendFindResponse(link.association, context, &query.msg.CFindRQ, &command, identifier, detail), error);
-    });
+    return guarded(
+        error, [&] { return incoming->link.send_gathered(error, [&] { return send_response(incoming, *response); }); });
 }
 
 bool incoming_check_cancel(Incoming *incoming, bool *cancelled, Error *error)

@@ -27,6 +27,7 @@ Link::Link(const Patience &limits, Tls *security) : patience(limits), tls(securi
 
 Link::~Link()
 {
+    gathers = false;
     limit_to(CLOSE_SECONDS);
     if (association) {
         if (established)
@@ -101,7 +102,7 @@ bool Link::check(const OFCondition &condition, Error *error) const
 
 DcmTransportConnection *Link::createConnection(DcmNativeSocketType socket, OFBool /*secure*/)
 {
-    DcmTransportConnection *connection = connection_create(socket, *this, tls, called_host);
+    connection = connection_create(socket, *this, tls, called_host);
     if (handover)
         handover.unlock();
     limit_to(patience.negotiation_seconds);

@@ -7,6 +7,7 @@
 #include <dcmtk/dcmnet/assoc.h>
 #include <dcmtk/dcmnet/dcmlayer.h>
 #include <dcmtk/dcmnet/dimse.h>
+#include <dcmtk/dcmnet/dcmtrans.h>
 #include <mutex>
 #include <string>
 
@@ -46,6 +47,16 @@ class Link : private DcmTransportLayer
     // null.
     bool store(const Parcel &parcel, uint16_t *status, T_DIMSE_DetectedCancelParameters *cancel, Error *error);
 
+    // Runs `send`, which gives an OFCondition and reads nothing, and sends what it writes in few pieces.
+    template <typename Send> bool send_gathered(Error *error, Send send)
+    {
+        gathers = true;
+        const OFCondition sent = send();
+        gathers = false;
+        char nothing = 0;
+        return check(sent, error) && check(connection->write(&nothing, 0) == 0 ? EC_Normal : DUL_NETWORKCLOSED, error);
+    }
+
     // Turns a bad condition into an error, which tells a silent peer from one that hung up.
     bool check(const OFCondition &condition, Error *error) const;
     // Waits for poll events on the socket.
@@ -57,6 +68,7 @@ class Link : private DcmTransportLayer
 
     T_ASC_Association *association = nullptr;
     bool established = false; // If it is still set at the end, the association is aborted.
+    bool gathers = false; // What is written may wait for more.
     T_DIMSE_Message command = {};
     T_ASC_PresentationContextID context_id = 0; // Of `command`.
     std::string peer_certificate;               // Its subject.
@@ -70,7 +82,10 @@ class Link : private DcmTransportLayer
     static Clock::time_point after(double seconds);
     void limit_to(double seconds);
 
+    bool await_stored(DIC_US message_id, uint16_t *status, T_DIMSE_DetectedCancelParameters *cancel, Error *error);
+
     Patience patience;
+    DcmTransportConnection *connection = nullptr; // DCMTK owns it.
     Tls *tls;
     const char *called_host = nullptr;
     T_ASC_Network *network = nullptr;

@@ -93,64 +93,13 @@ bool Link::read_data_set(ByteSink *sink, void *context, Error *error)
                || FAIL(error, ERROR_INPUT, "a command and its object came in different presentation contexts"));
 }
 
-static bool is_native(const char *syntax_uid)
-{
-#if OFFIS_DCMTK_VERSION_NUMBER < 370
-    return DcmXfer(syntax_uid).isNotEncapsulated();
-#else
-    return DcmXfer(syntax_uid).usesNativeFormat();
-#endif
-}
-
-// An uncompressed file is converted as it is sent, if need be.
-T_ASC_PresentationContextID Link::context_for(const Parcel &parcel) const
-{
-    const bool called = network->role == NET_ACCEPTOR;
-    T_ASC_PresentationContextID best = 0;
-    for (int i = 0; i < ASC_countPresentationContexts(association->params); i++) {
-        T_ASC_PresentationContext context;
-        if (ASC_getPresentationContext(association->params, i, &context).bad()
-            || strcmp(context.abstractSyntax, parcel.sop_class_uid) != 0
-            || ASC_findAcceptedPresentationContext(association->params, context.presentationContextID, &context).bad()
-            || (called && context.acceptedRole != ASC_SC_ROLE_SCP && context.acceptedRole != ASC_SC_ROLE_SCUSCP))
-            continue;
-        if (strcmp(context.acceptedTransferSyntax, parcel.compression ? parcel.compression : EXPLICIT_LITTLE_ENDIAN)
-            == 0)
-            return context.presentationContextID;
-        if (!best && !parcel.compression && is_native(context.acceptedTransferSyntax))
-            best = context.presentationContextID;
-    }
-    return best;
-}
-
-bool Link::store(const Parcel &parcel, uint16_t *status, T_DIMSE_DetectedCancelParameters *cancel, Error *error)
-{
-    T_DIMSE_C_StoreRQ request = {};
-    request.MessageID = association->nextMsgID++;
-    request.Priority = DIMSE_PRIORITY_MEDIUM;
-    request.DataSetType = DIMSE_DATASET_PRESENT;
-    OFStandard::strlcpy(request.AffectedSOPClassUID, parcel.sop_class_uid, sizeof(DIC_UI));
-    OFStandard::strlcpy(request.AffectedSOPInstanceUID, parcel.sop_instance_uid, sizeof(DIC_UI));
-    if (parcel.mover_title) {
-        OFStandard::strlcpy(request.MoveOriginatorApplicationEntityTitle, parcel.mover_title, sizeof(DIC_AE));
-        request.MoveOriginatorID = parcel.mover_message;
-        request.opts = O_STORE_MOVEORIGINATORAETITLE | O_STORE_MOVEORIGINATORID;
-    }
-    T_DIMSE_C_StoreRSP answer = {};
-    DcmDataset *detail = nullptr;
-    expect_command();
-    const OFCondition sent = DIMSE_storeUser(association, context_for(parcel), &request, parcel.path, nullptr, nullptr,
-                                             nullptr, DIMSE_BLOCKING, 0, &answer, &detail, cancel);
-    delete detail;
-    *status = answer.DimseStatus;
-    return check(sent, error);
-}
-
 bool Link::answer_store(uint16_t status, DcmDataset *detail, Error *error)
 {
     T_DIMSE_C_StoreRSP answer = {};
     answer.DimseStatus = status;
-    return check(DIMSE_sendStoreResponse(association, context_id, &command.msg.CStoreRQ, &answer, detail), error);
+    return send_gathered(error, [&] {
+        return DIMSE_sendStoreResponse(association, context_id, &command.msg.CStoreRQ, &answer, detail);
+    });
 }
 
 bool Link::answer_report(uint16_t status, Error *error)

@@ -2,22 +2,47 @@
 
 #include "scp/base/log.h"
 #include "scp/dicom/syntaxes.h"
+#include "scp/node/query/decompressor.h"
 #include "scp/node/query/inquiry.h"
 #include "scp/node/store/catalogue.h"
-#include "scp/node/worker/worker.h"
+#include "scp/node/store/disk.h"
 
 // The list of failures must fit an attribute with a 16-bit length.
 enum { FAILED_LIST_MOST_BYTES = 60000 };
+
+// An instance that is to be sent. It points into its match.
+typedef struct {
+    json_t *match;
+    Parcel parcel;
+    bool decompress; // The peer takes it only uncompressed.
+} Item;
 
 typedef struct {
     const Inquiry *inquiry;
     Ending *ending;
     const Peer *destination; // NULL for a get.
-    json_t *items;           // Each with the file, class, uid, series, study and compression of an instance.
+    GArray *items;           // Of Item.
     Outgoing *outgoing;      // To the destination, unless that has failed.
-    Worker *worker;          // It decompresses.
-    Error problem;           // The cause of the last failure.
+    Decompressor *decompressor;
+    Error problem; // The cause of the last failure.
 } Retrieval;
+
+static void item_clear(void *element)
+{
+    Item *item = element;
+    json_decref(item->match);
+    g_free((char *)item->parcel.path);
+}
+
+static Item *item_at(const Retrieval *retrieval, guint index)
+{
+    return &g_array_index(retrieval->items, Item, index);
+}
+
+static const char *item_text(const Item *item, const char *keyword)
+{
+    return catalogue_text(json_object_get(item->match, "texts"), keyword);
+}
 
 static const Peer *find_title(const GPtrArray *peers, const char *title)
 {
@@ -46,15 +71,17 @@ static bool is_uncompressed(const char *syntax)
 static bool add_item(void *context, const json_t *match, G_GNUC_UNUSED Error *error)
 {
     const Retrieval *retrieval = context;
-    const json_t *texts = json_object_get(match, "texts");
-    const char *syntax = row_text(match, "syntax");
-    json_array_append_new(retrieval->items, json_pack("{ss ss ss ss ss ss*}", "file", row_text(match, "file"), "class",
-                                                      catalogue_text(texts, "SOPClassUID"), "uid",
-                                                      catalogue_text(texts, "SOPInstanceUID"), "series",
-                                                      catalogue_text(texts, "SeriesInstanceUID"), "study",
-                                                      catalogue_text(texts, "StudyInstanceUID"), "compression",
-                                                      is_uncompressed(syntax) ? NULL : syntax));
-    if (json_array_size(retrieval->items) > UINT16_MAX) {
+    const Inquiry *inquiry = retrieval->inquiry;
+    Item item = {.match = json_incref((json_t *)match)};
+    const char *syntax = item_text(&item, "TransferSyntaxUID");
+    item.parcel = (Parcel){.path = spool_path(inquiry->site->spool, row_text(match, "file")),
+                           .sop_class_uid = item_text(&item, "SOPClassUID"),
+                           .sop_instance_uid = item_text(&item, "SOPInstanceUID"),
+                           .compression = is_uncompressed(syntax) ? NULL : syntax,
+                           .mover_title = retrieval->destination ? inquiry->caller->title : NULL,
+                           .mover_message = inquiry->request->message};
+    g_array_append_val(retrieval->items, item);
+    if (retrieval->items->len > UINT16_MAX) {
         retrieval->ending->status = QUERY_TOO_MANY;
         retrieval->ending->comment = "More than 65535 instances; ask for fewer at a time";
     }
@@ -75,9 +102,10 @@ static void add_offer(GArray *offers, const char *class_uid, const char *syntax_
 static Outgoing *call_destination(Retrieval *retrieval)
 {
     AUTO(GArray) offers = g_array_new(FALSE, FALSE, sizeof(Offer));
-    foreach (item, retrieval->items) {
-        add_offer(offers, row_text(item, "class"), row_text(item, "compression"));
-        add_offer(offers, row_text(item, "class"), NULL);
+    for (guint i = 0; i < retrieval->items->len; i++) {
+        const Parcel *parcel = &item_at(retrieval, i)->parcel;
+        add_offer(offers, parcel->sop_class_uid, parcel->compression);
+        add_offer(offers, parcel->sop_class_uid, NULL);
     }
     const Call call = site_call(retrieval->inquiry->config, retrieval->destination);
     const Patience patience = site_patience(retrieval->inquiry->site);
@@ -90,52 +118,60 @@ static bool can_store(const Retrieval *retrieval, const Parcel *parcel)
                                   : incoming_can_store(retrieval->inquiry->incoming, parcel);
 }
 
-// Makes it a parcel that the peer takes, if need be by way of an uncompressed `copy`, which the caller removes.
-static bool adapt_parcel(Retrieval *retrieval, Parcel *parcel, char **copy)
+static bool is_connected(const Retrieval *retrieval)
 {
-    if (can_store(retrieval, parcel))
-        return true;
-    parcel->compression = NULL;
+    return !retrieval->destination || retrieval->outgoing;
+}
+
+// Marks the items that need it, and returns their paths, which it borrows.
+static GPtrArray *plan_decompression(const Retrieval *retrieval)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    for (guint i = 0; is_connected(retrieval) && i < retrieval->items->len; i++) {
+        Item *item = item_at(retrieval, i);
+        if (!item->parcel.compression || can_store(retrieval, &item->parcel))
+            continue;
+        item->parcel.compression = NULL;
+        item->decompress = can_store(retrieval, &item->parcel);
+        if (item->decompress)
+            g_ptr_array_add(paths, (char *)item->parcel.path);
+    }
+    return paths;
+}
+
+// The path of what is to be sent for the item, or NULL. Retention may have deleted it since it was found.
+static const char *prepare_item(Retrieval *retrieval, const Item *item)
+{
+    const Parcel *parcel = &item->parcel;
+    if (item->decompress)
+        return decompressor_next(retrieval->decompressor, &retrieval->problem);
     if (!can_store(retrieval, parcel))
-        return FAIL(&retrieval->problem, ERROR_USAGE, "it does not take %s", sop_class_name(parcel->sop_class_uid));
-    *copy = spool_part_path(retrieval->inquiry->site->spool);
-    const char *original = parcel->path;
-    parcel->path = *copy;
-    return worker_decompress(retrieval->worker, original, *copy, &retrieval->problem);
+        error_set(&retrieval->problem, ERROR_USAGE, "it does not take %s", sop_class_name(parcel->sop_class_uid));
+    else if (access(parcel->path, R_OK) != 0)
+        disk_fail("read", parcel->path, &retrieval->problem);
+    else
+        return parcel->path;
+    return NULL;
 }
 
 // False if the caller's own association cannot go on. `status` is left alone if the peer gave none.
-static bool send_item(Retrieval *retrieval, const json_t *item, uint16_t *status, Error *error)
+static bool send_item(Retrieval *retrieval, const Item *item, uint16_t *status, Error *error)
 {
-    const Inquiry *inquiry = retrieval->inquiry;
-    if (retrieval->destination && !retrieval->outgoing)
+    Parcel parcel = item->parcel;
+    parcel.path = is_connected(retrieval) ? prepare_item(retrieval, item) : NULL;
+    if (!parcel.path)
         return true;
-    AUTO_FREE char *path = spool_path(inquiry->site->spool, row_text(item, "file"));
-    AUTO_FREE char *copy = NULL;
-    Parcel parcel = {.path = path,
-                     .sop_class_uid = row_text(item, "class"),
-                     .sop_instance_uid = row_text(item, "uid"),
-                     .compression = row_text(item, "compression"),
-                     .mover_title = retrieval->destination ? inquiry->caller->title : NULL,
-                     .mover_message = inquiry->request->message};
-    const bool ready = adapt_parcel(retrieval, &parcel, &copy);
-    uint16_t answer = 0;
-    const bool answered =
-        ready
-        && (retrieval->destination ? outgoing_store(retrieval->outgoing, &parcel, &answer, &retrieval->problem)
-                                   : incoming_store(inquiry->incoming, &parcel, &answer, error));
-    if (copy)
-        unlink(copy);
-    if (answered)
-        *status = answer;
-    if (answered && !status_is_stored(answer))
-        error_set(&retrieval->problem, ERROR_SYSTEM, "it answered with status %04X", answer);
-    if (ready && !answered)
+    if (!(retrieval->destination ? outgoing_store(retrieval->outgoing, &parcel, status, &retrieval->problem)
+                                 : incoming_store(retrieval->inquiry->incoming, &parcel, status, error))) {
         g_clear_pointer(&retrieval->outgoing, outgoing_close);
-    return !ready || answered || retrieval->destination;
+        return retrieval->destination != NULL;
+    }
+    if (!status_is_stored(*status))
+        error_set(&retrieval->problem, ERROR_SYSTEM, "it answered with status %04X", *status);
+    return true;
 }
 
-static void count_item(Ending *ending, const json_t *item, uint16_t status)
+static void count_item(Ending *ending, const Item *item, uint16_t status)
 {
     ending->tally.remaining--;
     if (status == 0) {
@@ -146,15 +182,16 @@ static void count_item(Ending *ending, const json_t *item, uint16_t status)
         ending->tally.failed++;
         if (ending->failed_uids->len < FAILED_LIST_MOST_BYTES)
             g_string_append_printf(ending->failed_uids, "%s%s", ending->failed_uids->len ? "\\" : "",
-                                   row_text(item, "uid"));
+                                   item->parcel.sop_instance_uid);
     }
 }
 
-static void audit_series(const Retrieval *retrieval, const json_t *item)
+static void audit_series(const Retrieval *retrieval, const Item *item)
 {
     const Inquiry *inquiry = retrieval->inquiry;
     audit(inquiry->site->spool, "retrieved", inquiry->caller,
-          json_pack("{ss ss ss*}", "study", row_text(item, "study"), "series", row_text(item, "series"), "to",
+          json_pack("{ss ss ss*}", "study", item_text(item, "StudyInstanceUID"), "series",
+                    item_text(item, "SeriesInstanceUID"), "to",
                     retrieval->destination ? retrieval->destination->ae_title : NULL));
 }
 
@@ -163,15 +200,16 @@ static bool send_items(Retrieval *retrieval, Error *error)
     const Inquiry *inquiry = retrieval->inquiry;
     Ending *ending = retrieval->ending;
     const char *audited = NULL;
-    foreach (item, retrieval->items) {
-        const bool connected = !retrieval->destination || retrieval->outgoing;
+    for (guint i = 0; i < retrieval->items->len; i++) {
+        const Item *item = item_at(retrieval, i);
+        const bool connected = is_connected(retrieval);
         if (!inquiry_check_cancel(inquiry, ending, error))
             return false;
         if (ending->status)
             return true;
-        if (connected && g_strcmp0(audited, row_text(item, "series")) != 0)
+        if (connected && g_strcmp0(audited, item_text(item, "SeriesInstanceUID")) != 0)
             audit_series(retrieval, item);
-        audited = row_text(item, "series");
+        audited = item_text(item, "SeriesInstanceUID");
         uint16_t status = QUERY_NOTHING_SENT;
         if (!send_item(retrieval, item, &status, error))
             return false;
@@ -200,10 +238,9 @@ static void conclude(const Retrieval *retrieval)
 bool inquiry_retrieve(const Inquiry *inquiry, const Query *query, Ending *ending, Error *error)
 {
     const bool moving = inquiry->request->kind == REQUEST_MOVE;
-    AUTO(json_t) items = json_array();
-    AUTO(Worker) worker =
-        worker_create(NULL, inquiry->config->job_seconds, bell_stop_signal(inquiry->site->bell), error);
-    Retrieval retrieval = {inquiry, ending, moving ? find_destination(inquiry) : NULL, items, .worker = worker};
+    AUTO(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
+    g_array_set_clear_func(items, item_clear);
+    Retrieval retrieval = {inquiry, ending, moving ? find_destination(inquiry) : NULL, .items = items};
     if (moving && !retrieval.destination) {
         log_warning("refused to move to \"%s\" for %s; add it to viewers", inquiry->request->destination_title,
                     inquiry->caller->title);
@@ -213,11 +250,14 @@ bool inquiry_retrieve(const Inquiry *inquiry, const Query *query, Ending *ending
     }
     if (!inquiry_search(inquiry, query, add_item, &retrieval, ending, error))
         return false;
-    if (ending->status || json_array_size(items) == 0)
+    if (ending->status || items->len == 0)
         return true;
-    ending->tally.remaining = json_array_size(items);
+    ending->tally.remaining = items->len;
     if (moving)
         retrieval.outgoing = call_destination(&retrieval);
+    AUTO(GPtrArray) compressed = plan_decompression(&retrieval);
+    AUTO(Decompressor) decompressor = decompressor_create(inquiry->site, compressed);
+    retrieval.decompressor = decompressor;
     const bool sent = send_items(&retrieval, error);
     g_clear_pointer(&retrieval.outgoing, outgoing_close);
     conclude(&retrieval);

@@ -132,6 +132,16 @@ static json_t *load_files(const Spool *spool, const json_t *entry, Error *error)
     return db_commit(tx, error) ? json_incref(files) : NULL;
 }
 
+static json_t *describe_file(const Spool *spool, const json_t *file, Error *error)
+{
+    json_t *recorded = row_json(file, "texts");
+    if (recorded)
+        return recorded;
+    AUTO_FREE char *path = spool_path(spool, row_text(file, "file"));
+    AUTO(Dataset) dataset = dataset_load(path, error);
+    return dataset ? catalogue_describe_image(dataset) : NULL;
+}
+
 static bool add_instances(const Search *search, const json_t *entry, json_t *matches, Error *error)
 {
     AUTO(json_t) files = load_files(search->spool, entry, error);
@@ -140,16 +150,13 @@ static bool add_instances(const Search *search, const json_t *entry, json_t *mat
         // Some viewers ask for one image at a time, which must not cost a look at every file.
         if (wanted && !g_hash_table_contains(wanted->uids, row_text(file, "uid")))
             continue;
-        AUTO_FREE char *path = spool_path(search->spool, row_text(file, "file"));
-        AUTO(Dataset) dataset = dataset_load(path, error);
-        if (!dataset)
+        AUTO(json_t) texts = describe_file(search->spool, file, error);
+        if (!texts)
             return false;
-        AUTO(json_t) texts = json_copy(json_object_get(entry, "texts"));
-        catalogue_describe(dataset, LEVEL_IMAGE, LEVEL_IMAGE, texts, NULL);
+        json_object_update(texts, json_object_get(entry, "texts"));
         if (query_matches(search->query, texts, LEVEL_IMAGE))
-            json_array_append_new(matches, json_pack("{sO sO ss ss}", "texts", texts, "bytes",
-                                                     json_object_get(entry, "bytes"), "file", row_text(file, "file"),
-                                                     "syntax", dataset_transfer_syntax(dataset)));
+            json_array_append_new(matches, json_pack("{sO sO ss}", "texts", texts, "bytes",
+                                                     json_object_get(entry, "bytes"), "file", row_text(file, "file")));
     }
     return files != NULL;
 }

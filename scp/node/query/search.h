@@ -14,5 +14,5 @@ DEFINE_AUTO(Search, search_end)
 bool search_is_over(const Search *search);
 
 // The matches in the next study, the last to arrive first; often none. The caller owns the array. Each has `texts` and
-// `bytes` as from catalogue_describe, and an instance also its `file` and its `syntax`.
+// `bytes` as from catalogue_describe, and an instance also its `file` and, in `texts`, its TransferSyntaxUID.
 json_t *search_next(Search *search, Error *error);

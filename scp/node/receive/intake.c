@@ -5,9 +5,8 @@
 #include <zlib.h>
 
 #include "scp/base/log.h"
-#include "scp/dicom/pixel_data.h"
-#include "scp/dicom/pixel_stamp.h"
 #include "scp/node/priors/search.h"
+#include "scp/node/receive/record.h"
 #include "scp/node/store/disk.h"
 #include "scp/node/store/studies.h"
 
@@ -33,18 +32,6 @@ struct Intake {
     int64_t study, last_instance;
     char *study_uid, *patient_id, *study_folder;
 };
-
-static char *checksum_text(uLong crc, size_t size)
-{
-    return g_strdup_printf("%08lx-%zu", crc, size);
-}
-
-// NULL for an object without pixels, or with damaged ones.
-static char *stamp_of(const Dataset *dataset)
-{
-    const bool has_pixels = pixel_data_bytes(dataset) > 0 || pixel_data_next_fragment(dataset, NULL);
-    return has_pixels ? pixel_stamp_take(dataset, &(Error){0}) : NULL;
-}
 
 Intake *intake_create(const Site *site, const Party *caller, const char *called_title)
 {
@@ -181,13 +168,14 @@ static bool note_origin(const Intake *intake, const Instance *instance, Error *e
     return db_commit(tx, error);
 }
 
-static bool keep(Intake *intake, const Instance *instance, const char *stamp, Error *error)
+static bool keep(Intake *intake, const Record *record, Error *error)
 {
-    AUTO_FREE char *checksum = checksum_text(intake->crc, intake->size);
+    AUTO_FREE char *checksum = record_checksum(intake->crc, intake->size);
     // Names sort by their time of arrival.
     AUTO_FREE char *file =
         g_strdup_printf("%s/%" G_GINT64_FORMAT "-%s.dcm", intake->study_folder, g_get_real_time(), checksum);
-    const Arrival arrival = {instance, file, checksum, intake->caller->title, intake->called_title, stamp};
+    const Arrival arrival = {record->instance,     file,          checksum,     intake->caller->title,
+                             intake->called_title, record->stamp, record->texts};
     if (is_known(intake, &arrival))
         return true;
     AUTO_FREE char *path = spool_path(intake->site->spool, file);
@@ -209,7 +197,8 @@ static bool file_part(Intake *intake, const char *sop_instance_uid, Error *error
         return disk_fail("write", intake->part_path, error);
     disk_start_writing(fileno(intake->part));
     AUTO(Dataset) dataset = dataset_load(intake->part_path, error);
-    AUTO(Instance) instance = dataset ? instance_from_dataset(dataset, intake->part_path, error) : NULL;
+    AUTO(Record) record = dataset ? record_create(dataset, intake->part_path, error) : NULL;
+    const Instance *instance = record ? record->instance : NULL;
     if (instance && intake->origin == ORIGIN_FETCHED_IF_WANTED)
         intake->fetched = priors_are_wanted(intake->site->spool, instance->study_uid);
     if (!instance || (intake->fetched && !priors_check_object(intake->site->spool, dataset, error)))
@@ -221,8 +210,7 @@ static bool file_part(Intake *intake, const char *sop_instance_uid, Error *error
     AUTO_FREE char *series =
         g_strdup_printf("%" G_GINT64_FORMAT " %d %s", intake->study, intake->fetched, instance->series_uid);
     const bool first = !g_hash_table_contains(intake->series, series);
-    AUTO_FREE char *stamp = stamp_of(dataset);
-    if ((first && !note_origin(intake, instance, error)) || !keep(intake, instance, stamp, error))
+    if ((first && !note_origin(intake, instance, error)) || !keep(intake, record, error))
         return false;
     if (first)
         audit(intake->site->spool, intake->fetched ? "fetched" : "stored", intake->caller,
@@ -245,68 +233,4 @@ uint16_t intake_finish(Intake *intake, const char *sop_instance_uid)
     // Retention may be able to make room.
     bell_ring(intake->site->bell);
     return refusal.kind == ERROR_INPUT ? STORE_CANNOT_UNDERSTAND : STORE_OUT_OF_RESOURCES;
-}
-
-static void recover_file(Transaction *tx, const Spool *spool, int64_t study, const char *file)
-{
-    Error error = {0};
-    GError *cause = NULL;
-    AUTO_FREE char *path = spool_path(spool, file);
-    AUTO(GMappedFile) content = g_mapped_file_new(path, FALSE, &cause);
-    if (!content) {
-        error_take(&error, ERROR_SYSTEM, cause);
-        db_fail(tx, &error);
-        return;
-    }
-    const size_t size = g_mapped_file_get_length(content);
-    AUTO_FREE char *checksum =
-        checksum_text(crc32_z(0, (const Bytef *)g_mapped_file_get_contents(content), size), size);
-    AUTO_FREE char *ending = g_strdup_printf("-%s.dcm", checksum);
-    if (!g_str_has_suffix(file, ending)) {
-        log_warning("removing %s, which was never acknowledged", path);
-        unlink(path);
-        return;
-    }
-    // After a mere crash it may be whole and not yet on the disk.
-    AUTO_FREE char *folder = g_path_get_dirname(path);
-    AUTO(Dataset) dataset = disk_sync(path, &error) && disk_sync(folder, &error) ? dataset_load(path, &error) : NULL;
-    AUTO(Instance) instance = dataset ? instance_from_dataset(dataset, path, &error) : NULL;
-    AUTO_FREE char *stamp = instance ? stamp_of(dataset) : NULL;
-    if (instance)
-        studies_add(tx, study, &(Arrival){.instance = instance, .file = file, .checksum = checksum, .stamp = stamp});
-    else if (error.kind == ERROR_INPUT)
-        log_warning("%s", error.message);
-    else
-        db_fail(tx, &error);
-}
-
-static void recover_study(Transaction *tx, const Spool *spool, int64_t study, const char *folder)
-{
-    AUTO(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    foreach (row,
-             db_run(tx, "SELECT file FROM series s JOIN instances i ON i.series = s.id WHERE study = ?", db_int(study)))
-        g_hash_table_add(known, (void *)row_text(row, "file"));
-    AUTO_FREE char *path = spool_path(spool, folder);
-    AUTO(GPtrArray) names = disk_list(path);
-    for (guint i = 0; i < names->len && !db_failed(tx); i++) {
-        AUTO_FREE char *file = g_build_filename(folder, names->pdata[i], NULL);
-        if (!g_hash_table_contains(known, file))
-            recover_file(tx, spool, study, file);
-    }
-}
-
-bool intake_recover(const Spool *spool, Error *error)
-{
-    AUTO_FREE char *incoming = spool_path(spool, SPOOL_INCOMING);
-    AUTO(GPtrArray) names = disk_list(incoming);
-    for (guint i = 0; i < names->len; i++) {
-        AUTO_FREE char *path = g_build_filename(incoming, names->pdata[i], NULL);
-        if (g_str_has_suffix(path, SPOOL_PART))
-            unlink(path);
-    }
-    AUTO(Transaction) tx = db_begin(spool->db, DB_DURABLE);
-    foreach (study, db_run(tx, "SELECT id, folder FROM studies WHERE state = 'receiving'"))
-        recover_study(tx, spool, row_int(study, "id"), row_text(study, "folder"));
-    studies_start(tx);
-    return db_commit(tx, error);
 }

@@ -1,7 +1,7 @@
 // Puts the instances of one association into the spool, so that each survives a power cut.
 //
 // That takes one flush of the disk. A file's name holds its checksum, so the file can take its place before it is
-// synced, and its row need not be synced at all: after a power cut intake_recover tells whole files from torn ones.
+// synced, and its row need not be synced at all: after a power cut recovery_run tells whole files from torn ones.
 #pragma once
 
 #include "scp/node/site.h"
@@ -29,6 +29,3 @@ uint16_t intake_finish(Intake *intake, const char *sop_instance_uid);
 
 // The association no longer feeds the study of its last instance, which may now become quiet.
 void intake_let_go(Intake *intake);
-
-// As the node starts: removes part files and torn files, and gives rows to whole files that have none.
-bool intake_recover(const Spool *spool, Error *error);

@@ -21,6 +21,13 @@ void catalogue_describe(const Dataset *dataset, Level top, Level bottom, json_t 
     }
 }
 
+json_t *catalogue_describe_image(const Dataset *dataset)
+{
+    json_t *texts = json_pack("{ss}", "TransferSyntaxUID", dataset_transfer_syntax(dataset));
+    catalogue_describe(dataset, LEVEL_IMAGE, LEVEL_IMAGE, texts, NULL);
+    return texts;
+}
+
 const char *catalogue_text(const json_t *texts, const char *keyword)
 {
     const char *text = row_text(texts, keyword);

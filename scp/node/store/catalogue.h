@@ -19,11 +19,14 @@ bool catalogue_complete(const Spool *spool, Error *error);
 // as g_strescape gives it, where that differs.
 void catalogue_describe(const Dataset *dataset, Level top, Level bottom, json_t *texts, json_t *bytes);
 
+// The `texts` of the image level, with the TransferSyntaxUID. The caller owns them.
+json_t *catalogue_describe_image(const Dataset *dataset);
+
 // A member of `texts`, or "".
 const char *catalogue_text(const json_t *texts, const char *keyword);
 
 // A person's name as it is compared: in lower case, and without empty last components. The caller frees it.
 char *catalogue_fold_name(const char *name);
 
-// Rows with the uid and file of each instance of a row of the catalogue.
+// Rows with the uid and file of each instance of a row of the catalogue, and its `texts` if they are recorded.
 json_t *catalogue_files(Transaction *tx, const json_t *entry);

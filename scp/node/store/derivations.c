@@ -52,9 +52,9 @@ void derivations_feed(Transaction *tx, int64_t id, const char *folder, const GPt
         const Instance *instance = instances->pdata[i];
         AUTO_FREE char *name = g_path_get_basename(instance->path);
         AUTO_FREE char *file = g_build_filename(folder, name, NULL);
-        studies_add(
-            tx, row_int(source, "study"),
-            &(Arrival){instance, file, "", row_text(source, "calling_title"), row_text(source, "called_title"), NULL});
+        studies_add(tx, row_int(source, "study"),
+                    &(Arrival){instance, file, "", .calling_title = row_text(source, "calling_title"),
+                               .called_title = row_text(source, "called_title")});
     }
     db_run(tx,
            "UPDATE jobs AS j SET fed_revision = (SELECT revision FROM series WHERE study = j.study AND uid = "

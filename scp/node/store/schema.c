@@ -256,6 +256,7 @@ static const char FORMAT_3[] =
     "CREATE VIEW namesakes AS SELECT s.id AS study, o.id AS other FROM studies s JOIN studies o USING (uid);"
 
     "ALTER TABLE instances ADD COLUMN stamp TEXT;" // pixel_stamp_take. NULL if it is not known.
+    "ALTER TABLE instances ADD COLUMN texts TEXT;" // catalogue_describe_image. NULL: only the file has them.
     "ALTER TABLE series ADD COLUMN samples TEXT;"  // Of its deleted images; see corrections.c.
     // The series that has brought its images again, with other patient data.
     "ALTER TABLE series ADD COLUMN corrected_by INTEGER REFERENCES series;"

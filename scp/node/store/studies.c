@@ -148,10 +148,10 @@ void studies_add(Transaction *tx, int64_t study, const Arrival *arrival)
     AUTO(json_t) header = instance_to_json(instance);
     AUTO_FREE char *header_text = json_dumps(header, JSON_COMPACT);
     const json_t *added = db_row(tx,
-                                 "INSERT INTO instances (series, uid, file, checksum, header, stamp)"
-                                 " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                                 "INSERT INTO instances (series, uid, file, checksum, header, stamp, texts)"
+                                 " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
                                  series, uid, db_text(arrival->file), db_text(arrival->checksum), db_text(header_text),
-                                 db_text(arrival->stamp));
+                                 db_text(arrival->stamp), db_text(arrival->texts));
     const DbValue id = db_int(row_int(added, "id"));
     db_run(tx,
            "UPDATE instances SET replaced_by = ?1 WHERE series = ?2 AND uid = ?3 AND replaced_by IS NULL AND id < ?1",
@@ -166,7 +166,7 @@ json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision)
 {
     // A correction may come under a new instance UID: of images with the same place, number and time, the last counts.
     return db_run(tx,
-                  "SELECT uid, file, header, stamp, max(id) AS id FROM instances"
+                  "SELECT uid, file, header, stamp, texts, max(id) AS id FROM instances"
                   " WHERE series = ?1 AND id <= ?2 AND (replaced_by IS NULL OR replaced_by > ?2)"
                   " GROUP BY iif(json_array_length(header, '$.images'),"
                   "  json_extract(header, '$.images', '$.kernel', '$.lossy'), uid) ORDER BY uid",

@@ -29,6 +29,7 @@ typedef struct {
     const char *file, *checksum;
     const char *calling_title, *called_title; // NULL if they are not known.
     const char *stamp;                        // From pixel_stamp_take, or NULL.
+    const char *texts;                        // From catalogue_describe_image, as JSON, or NULL.
 } Arrival;
 
 // Before the first instance of a series in an association: notes whether it is `fetched` as a prior or sent in its own
@@ -41,7 +42,7 @@ void studies_complete_fetch(Transaction *tx, int64_t study, const char *series_u
 bool studies_has(Transaction *tx, int64_t study, const Arrival *arrival);
 void studies_add(Transaction *tx, int64_t study, const Arrival *arrival);
 
-// Rows with the id, uid, file, header and stamp of each instance in a revision of a series, by UID.
+// Rows with the id, uid, file, header, stamp and texts of each instance in a revision of a series, by UID.
 json_t *studies_instances(Transaction *tx, int64_t series, int64_t revision);
 // The same as an array of Instance, and as one of paths. The caller owns them.
 GPtrArray *studies_headers(Transaction *tx, const Spool *spool, int64_t series, int64_t revision);

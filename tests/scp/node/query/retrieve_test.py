@@ -114,12 +114,19 @@ def test_orthanc_finds_and_moves(node, pacs, images, tmp_path):
         assert len(orthanc.get("/instances")) == len(images) + len(pacs.stored)
 
 
-def test_getting_one_image_opens_no_other_file(node, viewer, chest):
-    node.start(quiet_seconds=3600).send(chest[:3])
-    wanted = chest[1].SOPInstanceUID
-    assert len(viewer.find("IMAGE", "SOPInstanceUID")) == 3
-    for path in node.files("images"):
-        if pydicom.dcmread(path).SOPInstanceUID != wanted:
-            path.write_text("damaged")
-    viewer.get("IMAGE", SOPInstanceUID=wanted)
-    assert viewer.uids == [wanted]
+@pytest.mark.slow
+def test_a_file_that_is_damaged_or_gone_costs_no_other_its_retrieval(node, viewer, chest):
+    images = chest[:40]
+    pixels = {image.SOPInstanceUID: image.PixelData for image in images}
+    for image in images[1:]:
+        image.compress(uid.RLELossless, generate_instance_uid=False)
+    node.start(quiet_seconds=3600).send(images)
+    gone, damaged, *_ = node.files("images")
+    gone.unlink()
+    damaged.write_text("damaged")
+    assert len(viewer.find("IMAGE", "InstanceNumber")) == len(images)
+    status, failures = viewer.get("STUDY", StudyInstanceUID=images[0].StudyInstanceUID)
+    assert status.Status == 0xB000
+    assert sorted(failures.FailedSOPInstanceUIDList) == sorted(image.SOPInstanceUID for image in images[:2])
+    assert [each.PixelData == pixels[each.SOPInstanceUID] for each in viewer.stored] == [True] * 38
+    assert node.files("incoming") == []
