@@ -4,8 +4,8 @@ build/venv/bin/pip install SimpleITK scipy
 ninja -C build find_airless
 PYTHONPATH=tests build/venv/bin/python -m bench.airless SCAN...
 
-Each real scan is taken as it is, and if that gives no warning, with each lesion in turn. Lobes are cut off by planes, and nothing around a lesion
-moves. The scans are first averaged to about 2 mm, and nodules are not searched for.
+Each real scan is taken as it is, and if that gives no warning, with each lesion in turn. Lobes are cut off by planes,
+and nothing around a lesion moves. The scans are first averaged to about 2 mm, and nodules are not searched for.
 """
 
 import argparse
