@@ -49,3 +49,40 @@ void region_features(const Region *region, int index, float features[VOXEL_FEATU
     const ShapeFeatures shape = shape_features(at);
     memcpy(features + INTENSITY_FEATURES, &shape, sizeof shape);
 }
+
+// Adds the features of VECTOR_FLOATS voxels in a row, each in its own lane and by its own weight.
+VECTORISED static void add_vector(const float *restrict first, const float *restrict weights,
+                                  float sums[restrict VOXEL_FEATURES][VECTOR_FLOATS])
+{
+    for (int f = 0; f < INTENSITY_FEATURES; f++)
+#pragma omp simd
+        for (int i = 0; i < VECTOR_FLOATS; i++)
+            sums[f][i] += weights[i] * first[intensity_step(f) + i];
+    float(*shapes)[VECTOR_FLOATS] = sums + INTENSITY_FEATURES;
+    for (int i = 0; i < VECTOR_FLOATS; i++) {
+        const ShapeFeatures shape = shape_features(first + i);
+        shapes[0][i] += weights[i] * shape.gradient.low;
+        shapes[1][i] += weights[i] * shape.gradient.middle;
+        shapes[2][i] += weights[i] * shape.gradient.high;
+        shapes[3][i] += weights[i] * shape.hessian.low;
+        shapes[4][i] += weights[i] * shape.hessian.middle;
+        shapes[5][i] += weights[i] * shape.hessian.high;
+    }
+}
+
+void region_mean_features(const Region *region, float means[VOXEL_FEATURES])
+{
+    float sums[VOXEL_FEATURES][VECTOR_FLOATS] = {0};
+    for (int i = 0; i < region->count;) {
+        const int first = region->voxels[i];
+        float weights[VECTOR_FLOATS] = {0};
+        for (; i < region->count && region->voxels[i] < first + VECTOR_FLOATS; i++)
+            weights[region->voxels[i] - first] = 1 / (float)region->count;
+        add_vector(region->patch + first, weights, sums);
+    }
+    for (int f = 0; f < VOXEL_FEATURES; f++) {
+        means[f] = 0;
+        for (int i = 0; i < VECTOR_FLOATS; i++)
+            means[f] += sums[f][i];
+    }
+}

@@ -16,3 +16,4 @@ typedef struct {
 void region_cut(const Volume *scan, Int3 site, Region *region);
 
 void region_features(const Region *region, int index, float features[VOXEL_FEATURES]);
+void region_mean_features(const Region *region, float means[VOXEL_FEATURES]);

@@ -1,10 +1,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "scp/base/progress.h"
 #include "scp/base/text_file.h"
 #include "scp/cli/command.h"
 #include "scp/cli/dry_run.h"
-#include "scp/cli/progress.h"
 #include "scp/config/config.h"
 #include "scp/files/luna_table.h"
 #include "scp/pipelines/analysis.h"

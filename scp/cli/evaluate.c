@@ -1,8 +1,5 @@
-#include <errno.h>
-
 #include "scp/cli/command.h"
 #include "scp/cli/liver.h"
-#include "scp/cli/progress.h"
 #include "scp/evaluation/marking.h"
 #include "scp/evaluation/names.h"
 #include "scp/evaluation/outputs.h"
@@ -136,21 +133,11 @@ static bool choose_scans(Evaluation *run, Error *error)
     return run->counted;
 }
 
-static void show_progress(void *watcher, size_t done, size_t total, const char *step, double share_done)
-{
-    Progress *progress = watcher;
-    progress->done = done;
-    progress->total = total;
-    progress_show(progress, step, share_done);
-}
-
 static Marking *mark(Evaluation *run, const MarkingRequest *request, const char *file_name, Error *error)
 {
     if (!run->engine && !(run->engine = engine_create(&run->engine_settings, error)))
         return NULL;
-    Progress progress = progress_start(0);
-    AUTO(Marking) marking = marking_run(request, run->engine, show_progress, &progress, error);
-    progress_clear(&progress);
+    AUTO(Marking) marking = marking_run(request, run->engine, error);
     if (!marking)
         return NULL;
     for (size_t i = 0; i < marking->passed_over->len; i++)

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "analysis/core/backend_open.h"
-#include "scp/cli/progress.h"
+#include "scp/base/progress.h"
 #include "scp/evaluation/liver.h"
 #include "scp/files/liver_model_file.h"
 #include "scp/training/liver.h"

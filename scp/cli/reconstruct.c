@@ -1,5 +1,5 @@
+#include "scp/base/progress.h"
 #include "scp/cli/command.h"
-#include "scp/cli/progress.h"
 #include "scp/cone_beam/reconstruction.h"
 #include "scp/config/scanner_keys.h"
 

@@ -1,10 +1,8 @@
-#include <errno.h>
 #include <string.h>
 
 #include "analysis/core/backend_open.h"
 #include "scp/cli/command.h"
 #include "scp/cli/liver.h"
-#include "scp/cli/progress.h"
 #include "scp/training/lung.h"
 
 enum { FOLDS_DEFAULT = 4 };
@@ -71,17 +69,6 @@ static Options *options_parse(char **arguments, Error *error)
     return NULL;
 }
 
-static void show_progress(void *progress, const char *step, size_t done, size_t total)
-{
-    Progress *bar = progress;
-    bar->done = done;
-    bar->total = total;
-    if (done < total)
-        progress_show(bar, step, 0);
-    else
-        progress_clear(bar);
-}
-
 static bool train(const Options *options, Error *error)
 {
     BackendSettings settings = {0};
@@ -93,8 +80,7 @@ static bool train(const Options *options, Error *error)
                                    options->nodules,      options->ignored, options->folds};
     AUTO(Corpus) corpus = corpus_open(&request, error);
     AUTO(Backend) backend = corpus ? backend_open(&settings, error) : NULL;
-    Progress progress = progress_start(0);
-    const LungTraining training = {corpus, backend, options->out, options->python, show_progress, &progress};
+    const LungTraining training = {corpus, backend, options->out, options->python};
     return backend && (options->export_only ? lung_training_export : lung_training_run)(&training, stdout, error);
 }
 

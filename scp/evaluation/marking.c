@@ -1,14 +1,17 @@
 #include "scp/evaluation/marking.h"
 
+#include "analysis/lung/froc.h"
+#include "scp/base/progress.h"
 #include "scp/evaluation/names.h"
 #include "scp/files/luna_table.h"
 #include "scp/files/volume_file.h"
 #include "scp/pipelines/inventory.h"
 #include "scp/pipelines/job.h"
 
+// Of a scan's thousands, only the most probable count, and the next one tells of a tie.
 static void add_marks(GArray *rows, const char *series_uid, const LungFindings *lung)
 {
-    for (size_t i = 0; i < lung->mark_count; i++) {
+    for (size_t i = 0; i < lung->mark_count && i <= FROC_MARKS_PER_SCAN; i++) {
         const Mark *mark = &lung->marks[i];
         const LunaRow row = {
             .series_uid = g_strdup(series_uid), .centre_mm = mark->centre_mm, .value = mark->probability};
@@ -66,19 +69,7 @@ static GPtrArray *choose_scans(const GPtrArray *inventory, const GPtrArray *want
     return STEAL(chosen);
 }
 
-typedef struct {
-    MarkingWatch watch;
-    void *watcher;
-    size_t done, total;
-} Position;
-
-static void watch_step(void *watcher, const char *step, double share_done)
-{
-    const Position *position = watcher;
-    position->watch(position->watcher, position->done, position->total, step, share_done);
-}
-
-Marking *marking_run(const MarkingRequest *request, Engine *engine, MarkingWatch watch, void *watcher, Error *error)
+Marking *marking_run(const MarkingRequest *request, Engine *engine, Error *error)
 {
     AUTO(Marking) marking = g_new(Marking, 1);
     *marking = (Marking){luna_table_create(), names_create(), names_create(), names_create()};
@@ -92,13 +83,15 @@ Marking *marking_run(const MarkingRequest *request, Engine *engine, MarkingWatch
                   request->wanted ? " that the tables name" : "", request->paths[0]);
         return NULL;
     }
-    for (Position at = {watch, watcher, 0, chosen->len}; at.done < at.total; at.done++) {
-        Steps steps = {.watch = watch_step, .watcher = &at};
-        if (!mark_scan(marking, request, chosen->pdata[at.done], engine, &steps, error))
-            return NULL;
+    bool marked = true;
+    Progress progress = progress_start(chosen->len);
+    for (; marked && progress.done < progress.total; progress.done++) {
+        Steps steps = progress_steps(&progress);
+        marked = mark_scan(marking, request, chosen->pdata[progress.done], engine, &steps, error);
     }
+    progress_clear(&progress);
     names_settle(marking->scans);
-    return STEAL(marking);
+    return marked ? STEAL(marking) : NULL;
 }
 
 void marking_destroy(Marking *marking)

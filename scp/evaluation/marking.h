@@ -11,9 +11,6 @@ typedef struct {
     const GPtrArray *annotated; // Settled names of the scans with a nodule.
 } MarkingRequest;
 
-// Told how far the run is: `done` of `total` scans, and a share of the next.
-typedef void (*MarkingWatch)(void *watcher, size_t done, size_t total, const char *step, double share_done);
-
 typedef struct {
     GArray *marks;    // Of LunaRow.
     GPtrArray *scans; // The settled names of those that count.
@@ -22,6 +19,7 @@ typedef struct {
     GPtrArray *failures, *passed_over;
 } Marking;
 
-Marking *marking_run(const MarkingRequest *request, Engine *engine, MarkingWatch watch, void *watcher, Error *error);
+// Shows its progress on a terminal.
+Marking *marking_run(const MarkingRequest *request, Engine *engine, Error *error);
 void marking_destroy(Marking *marking);
 DEFINE_AUTO(Marking, marking_destroy)

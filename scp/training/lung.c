@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "analysis/lung/train/train.h"
+#include "scp/base/progress.h"
 #include "scp/base/text_file.h"
 #include "scp/files/luna_table.h"
 #include "scp/files/lung_model_file.h"
@@ -16,18 +17,27 @@ static const Case *case_at(const LungTraining *request, guint index)
     return &g_array_index(request->corpus->cases, Case, index);
 }
 
+static guint count_cases(const LungTraining *request, CaseKind kind)
+{
+    guint count = 0;
+    for (guint i = 0; i < request->corpus->cases->len; i++)
+        count += case_at(request, i)->kind == kind;
+    return count;
+}
+
 static bool for_cases(const LungTraining *request, guint count, const char *step, CaseWork *work, void *context,
                       Error *error)
 {
     bool done = true;
-    for (guint i = 0; done && i < count; i++) {
-        request->watch(request->watcher, step, i, count);
+    Progress progress = progress_start(count);
+    for (guint i = 0; done && i < count; progress.done = ++i) {
+        progress_show(&progress, step, 0);
         AUTO(Volume) scan = scan_read(case_at(request, i)->scan, error);
         done = scan && work(request, i, scan, context, error);
         if (!done)
             error_prefix(error, "cannot train on %s", (char *)case_at(request, i)->scan->paths->pdata[0]);
     }
-    request->watch(request->watcher, step, count, count);
+    progress_clear(&progress);
     return done;
 }
 
@@ -75,6 +85,7 @@ static bool obtain_networks(const LungTraining *request, GPtrArray **networks, E
 typedef struct {
     const GPtrArray *networks; // NULL for none.
     GPtrArray *examples;
+    int whole_scans;
 } Collection;
 
 static bool collect_one(const LungTraining *request, guint index, const Volume *scan, void *context, Error *error)
@@ -82,7 +93,8 @@ static bool collect_one(const LungTraining *request, guint index, const Volume *
     const Collection *collection = context;
     const Case *next = case_at(request, index);
     const Networks *unseen = collection->networks ? collection->networks->pdata[next->fold] : NULL;
-    Examples *examples = examples_collect(request->backend, unseen, scan, &next->truth, next->fold, error);
+    Examples *examples =
+        examples_collect(request->backend, unseen, scan, &next->truth, next->fold, collection->whole_scans, error);
     if (examples)
         g_ptr_array_add(collection->examples, examples);
     return examples;
@@ -139,11 +151,9 @@ bool lung_training_run(const LungTraining *request, FILE *summary, Error *error)
 {
     AUTO(GPtrArray) networks = NULL;
     AUTO(GPtrArray) examples = g_ptr_array_new_with_free_func((GDestroyNotify)examples_destroy);
-    guint labelled = 0;
-    while (labelled < request->corpus->cases->len && case_at(request, labelled)->kind != CASE_UNLABELLED)
-        labelled++;
+    const guint whole = count_cases(request, CASE_WHOLE), labelled = whole + count_cases(request, CASE_CROP);
     if (!obtain_networks(request, &networks, error)
-        || !for_cases(request, labelled, "search", collect_one, &(Collection){networks, examples}, error))
+        || !for_cases(request, labelled, "search", collect_one, &(Collection){networks, examples, (int)whole}, error))
         return false;
 
     const TrainingSet set = {(Examples **)examples->pdata, examples->len, request->corpus->folds};

@@ -29,8 +29,8 @@ typedef struct {
 } Examples;
 
 // Fails if a whole scan holds no lungs. `networks`, which may be NULL, score the candidates, and have not seen the
-// fold.
+// fold. The more `whole_scans` the corpus has, the fewer normal voxels are taken from each.
 Examples *examples_collect(const Backend *backend, const Networks *networks, const Volume *scan, const ScanTruth *truth,
-                           int fold, Error *error);
+                           int fold, int whole_scans, Error *error);
 void examples_destroy(Examples *examples);
 DEFINE_AUTO(Examples, examples_destroy)

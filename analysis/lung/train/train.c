@@ -4,14 +4,6 @@
 #include "analysis/lung/classify.h"
 #include "analysis/lung/train/calibrate.h"
 
-static size_t count_examples(const TrainingSet *set)
-{
-    size_t count = 0;
-    for (size_t s = 0; s < set->count; s++)
-        count += set->scans[s]->count;
-    return count;
-}
-
 // The networks are fused where the judge has spoken. They were trained against telling crops from scans, so there the
 // crops' negatives serve too.
 static bool is_fitted(const Examples *scan, const Example *example, bool with_networks)
@@ -24,7 +16,7 @@ static bool is_fitted(const Examples *scan, const Example *example, bool with_ne
 static bool fit_fusion(const TrainingSet *set, bool with_networks, CandidateKind kind, int held_out, Fusion *fusion,
                        Error *error)
 {
-    const size_t most = count_examples(set);
+    const size_t most = training_example_count(set);
     AUTO_FREE LinearSample *samples = allocate(most, sizeof *samples, error);
     AUTO_FREE float *inputs = allocate(most, sizeof(float[FUSION_INPUTS]), error);
     if (!samples || !inputs)

@@ -1,7 +1,7 @@
 #include "analysis/lung/train/voxel_svm.h"
 
-#include "analysis/core/cpu/cpu.h"
 #include "analysis/core/linear.h"
+#include "analysis/core/parallel.h"
 
 static const double COSTS[] = {1e-4, 1e-3, 1e-2, 1e-1, 1, 10};
 
@@ -9,15 +9,18 @@ static const double COSTS[] = {1e-4, 1e-3, 1e-2, 1e-1, 1, 10};
 enum { SAMPLES_MOST = 20000 };
 
 typedef struct {
-    VoxelClassifier classifier;
-    Error error;
-} Fit;
-
-typedef struct {
     const TrainingSet *set;
     CandidateKind kind;
-    Fit *fits; // For each cost, for each fold.
+    VoxelClassifier *fits; // For each cost, for each fold.
 } Trials;
+
+size_t training_example_count(const TrainingSet *set)
+{
+    size_t count = 0;
+    for (size_t s = 0; s < set->count; s++)
+        count += set->scans[s]->count;
+    return count;
+}
 
 static bool fit(const TrainingSet *set, CandidateKind kind, int held_out, double cost, VoxelClassifier *classifier,
                 Error *error)
@@ -43,19 +46,21 @@ static bool fit(const TrainingSet *set, CandidateKind kind, int held_out, double
     return linear_train(samples, taken[0] + taken[1], &settings, classifier->weights, &classifier->bias, error);
 }
 
-static void run_trial(const void *context, int index, UNUSED void *scratch)
+static bool run_trial(const void *context, int index, UNUSED void *scratch, Error *error)
 {
     const Trials *trials = context;
-    Fit *out = &trials->fits[index];
-    fit(trials->set, trials->kind, index % trials->set->folds, COSTS[index / trials->set->folds], &out->classifier,
-        &out->error);
+    const int fold = index % trials->set->folds;
+    if (fit(trials->set, trials->kind, fold, COSTS[index / trials->set->folds], &trials->fits[index], error))
+        return true;
+    error_prefix(error, "without the patients of fold %d", fold + 1);
+    return false;
 }
 
-static void score_held_out(const TrainingSet *set, CandidateKind kind, const Fit *by_fold)
+static void score_held_out(const TrainingSet *set, CandidateKind kind, const VoxelClassifier *by_fold)
 {
     for (size_t s = 0; s < set->count; s++) {
         const Examples *scan = set->scans[s];
-        const VoxelClassifier *classifier = &by_fold[scan->fold].classifier;
+        const VoxelClassifier *classifier = &by_fold[scan->fold];
         for (Example *example = scan->items; example < scan->items + scan->count; example++)
             if (example->candidate.kind == kind)
                 example->candidate.voxel_score =
@@ -77,13 +82,10 @@ static int compare_scores(const void *left, const void *right)
 // The chance that a nodule's candidate scores above a normal one.
 static bool area_under_curve(const TrainingSet *set, CandidateKind kind, double *area, Error *error)
 {
-    size_t count = 0;
-    for (size_t s = 0; s < set->count; s++)
-        count += set->scans[s]->count;
-    AUTO_FREE Scored *scored = allocate(count, sizeof *scored, error);
+    AUTO_FREE Scored *scored = allocate(training_example_count(set), sizeof *scored, error);
     if (!scored)
         return false;
-    count = 0;
+    size_t count = 0;
     for (size_t s = 0; s < set->count; s++)
         for (const Example *example = set->scans[s]->items; example < set->scans[s]->items + set->scans[s]->count;
              example++)
@@ -103,15 +105,11 @@ bool voxel_svm_train(const TrainingSet *set, CandidateKind kind, VoxelClassifier
                      Error *error)
 {
     const int trial_count = (int)COUNT_OF(COSTS) * set->folds;
-    AUTO_FREE Fit *fits = allocate(trial_count, sizeof *fits, error);
-    if (!fits || !cpu_for_each(trial_count, run_trial, &(Trials){set, kind, fits}, 0, error))
+    AUTO_FREE VoxelClassifier *fits = allocate(trial_count, sizeof *fits, error);
+    if (!fits || !parallel_try(trial_count, run_trial, &(Trials){set, kind, fits}, 0, error))
         return false;
-    for (int i = 0; i < trial_count; i++)
-        if (fits[i].error.kind != ERROR_NONE)
-            return FAIL(error, fits[i].error.kind, "without the patients of fold %d: %s", i % set->folds + 1,
-                        fits[i].error.message);
 
-    const Fit *best = fits;
+    const VoxelClassifier *best = fits;
     *choice = (SvmChoice){.auc = -1};
     for (size_t c = 0; c < COUNT_OF(COSTS); c++) {
         double area = 0;

@@ -10,6 +10,8 @@ typedef struct {
     int folds;
 } TrainingSet;
 
+size_t training_example_count(const TrainingSet *set);
+
 // As the fold to hold out: none.
 enum { NO_FOLD = -1 };
 

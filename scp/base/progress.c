@@ -1,4 +1,4 @@
-#include "scp/cli/progress.h"
+#include "scp/base/progress.h"
 
 #include <glib.h>
 #include <stdio.h>
