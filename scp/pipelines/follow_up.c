@@ -78,6 +78,11 @@ static Comparison *compare_series(const FollowUp *request, Findings *findings, c
     return comparison;
 }
 
+static int numbers_used_by(const Prior *prior)
+{
+    return (int)json_integer_value(json_object_get(json_object_get(prior->document, "comparison"), "numbers_used"));
+}
+
 // Raises `numbers_used` to what earlier results have used, whether the prior can be compared or not.
 static Comparison *try_prior(const FollowUp *request, const Prior *prior, Findings *findings, int *numbers_used,
                              Steps *steps, Error *error)
@@ -116,9 +121,11 @@ bool follow_up(const FollowUp *request, Findings *findings, Steps *steps, Error 
     AUTO_FREE char *reason = NULL;
     int numbers_used = 0;
     for (guint i = 0; i < request->priors->len && !findings->comparison; i++) {
-        if (gives_way(request->priors, i))
-            continue;
         const Prior *prior = &g_array_index(request->priors, Prior, i);
+        if (gives_way(request->priors, i)) {
+            numbers_used = MAX(numbers_used, numbers_used_by(prior));
+            continue;
+        }
         Error fault;
         findings->comparison = try_prior(request, prior, findings, &numbers_used, steps, &fault);
         if (!findings->comparison && !reason)

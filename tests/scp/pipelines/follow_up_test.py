@@ -105,6 +105,15 @@ def test_half_a_chest_gives_way_to_the_whole_one_before_it(cadnode, first, tmp_p
     assert results[2]["comparison"]["prior_date"] == "20250101"
 
 
+@pytest.mark.slow
+def test_a_number_from_a_scan_that_gives_way_is_not_given_again(cadnode, first, clear_phantom, tmp_path):
+    clear = read_series(clear_phantom)
+    studies = [study(clear, "20250101"), study(first[len(first) // 2 :], "20260101"), study(first, "20270101")]
+    _, half, whole = analyse_studies(cadnode, tmp_path, studies, "--only", "lung-nodules").results
+    assert whole["comparison"]["prior_date"] == "20250101"
+    assert [nodule["number"] for nodule in half["nodules"] + whole["nodules"]] == [1, 2, 3]
+
+
 def test_a_namesake_from_another_issuer_is_no_prior(cadnode, first, tmp_path):
     studies = [study(first, "20250101", IssuerOfPatientID="NORTH"), study(first, "20260101")]
     assert analyse_studies(cadnode, tmp_path, studies).results[1]["comparison"] == {"compared": False}
