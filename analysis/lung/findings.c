@@ -29,6 +29,19 @@ bool nodule_is_mass(const Nodule *nodule)
     return round(10 * nodule->diameter_mm) > 10 * LARGEST_NODULE_MM;
 }
 
+double nodule_ball_mm(const Nodule *nodule)
+{
+    return cbrt(6 / M_PI * nodule->volume_mm3);
+}
+
+bool lies_in_nodule(const LungFindings *findings, Vec3 position_mm)
+{
+    for (const Nodule *nodule = findings->nodules; nodule < findings->nodules + findings->nodule_count; nodule++)
+        if (nodule->mask && volume_sample(nodule->mask, position_mm, 0) >= 0.5)
+            return true;
+    return false;
+}
+
 Side lesser_lung(const LungFindings *findings)
 {
     return findings->right.volume_ml < findings->left.volume_ml ? SIDE_RIGHT : SIDE_LEFT;

@@ -50,6 +50,9 @@ typedef struct {
 enum { LARGEST_NODULE_MM = 30 };
 bool nodule_is_mass(const Nodule *nodule);
 
+// The diameter of a ball of its volume.
+double nodule_ball_mm(const Nodule *nodule);
+
 // Something large that was seen and not measured: a mass, airless lung or an effusion.
 typedef struct {
     Vec3 centre_mm;
@@ -91,6 +94,8 @@ typedef struct {
     Opacity *opacities;
     size_t opacity_count;
 } LungFindings;
+
+bool lies_in_nodule(const LungFindings *findings, Vec3 position_mm);
 
 // Whether one lung holds so much less air than the other that a part of it may be airless, and which one.
 bool lungs_are_uneven(const LungFindings *findings);

@@ -1,6 +1,6 @@
 #include "analysis/lung/report.h"
 
-#include "analysis/core/cpu/cpu.h"
+#include "analysis/core/parallel.h"
 #include "analysis/lung/airless.h"
 #include "analysis/lung/lobes/lobes.h"
 #include "analysis/lung/masses.h"
@@ -9,34 +9,28 @@
 static const double OPACITIES_APART_MM = 40;
 
 typedef struct {
-    Nodule nodule;
-    Error error;
-} Measured;
-
-typedef struct {
     const Volume *scan;
     const Candidate *candidates;
-    Measured *measured;
+    Nodule *measured;
     size_t count;
 } Measuring;
 
 static void measuring_destroy(Measuring *measuring)
 {
     for (size_t i = 0; measuring->measured && i < measuring->count; i++)
-        volume_destroy(measuring->measured[i].nodule.mask);
+        volume_destroy(measuring->measured[i].mask);
     free(measuring->measured);
     free(measuring);
 }
 
 DEFINE_AUTO(Measuring, measuring_destroy)
 
-static void measure_one(const void *context, int index, UNUSED void *scratch)
+static bool measure_one(const void *context, int index, UNUSED void *scratch, Error *error)
 {
     const Measuring *job = context;
     const Candidate *candidate = &job->candidates[index];
-    Measured *measured = &job->measured[index];
-    if (nodule_measure(job->scan, candidate->centre_mm, candidate->guess_mm, &measured->nodule, &measured->error))
-        measured->nodule.probability = candidate->probability;
+    job->measured[index].probability = candidate->probability;
+    return nodule_measure(job->scan, candidate->centre_mm, candidate->guess_mm, &job->measured[index], error);
 }
 
 static Measuring *measure_probable(const Candidates *candidates, const Volume *scan, double threshold, Error *error)
@@ -48,22 +42,7 @@ static Measuring *measure_probable(const Candidates *candidates, const Volume *s
     while (job->count < candidates->count && candidates->items[job->count].probability >= threshold)
         job->count++;
     job->measured = allocate(job->count, sizeof *job->measured, error);
-    if (!job->measured || !cpu_for_each((int)job->count, measure_one, job, 0, error))
-        return NULL;
-    for (size_t i = 0; i < job->count; i++)
-        if (job->measured[i].error.kind != ERROR_NONE) {
-            *error = job->measured[i].error;
-            return NULL;
-        }
-    return STEAL(job);
-}
-
-static bool lies_in_nodule(const LungFindings *findings, Vec3 position_mm)
-{
-    for (size_t i = 0; i < findings->nodule_count; i++)
-        if (volume_sample(findings->nodules[i].mask, position_mm, 0) >= 0.5)
-            return true;
-    return false;
+    return job->measured && parallel_try((int)job->count, measure_one, job, 0, error) ? STEAL(job) : NULL;
 }
 
 static void add_opacity(LungFindings *findings, Vec3 centre_mm)
@@ -79,7 +58,7 @@ static void collect(const Candidates *candidates, Measuring *measuring, LungFind
 {
     for (size_t i = 0; i < candidates->count; i++) {
         const Candidate *candidate = &candidates->items[i];
-        Nodule *nodule = i < measuring->count ? &measuring->measured[i].nodule : NULL;
+        Nodule *nodule = i < measuring->count ? &measuring->measured[i] : NULL;
         if (lies_in_nodule(findings, candidate->centre_mm) || (nodule && lies_in_nodule(findings, nodule->centre_mm)))
             continue;
         const Vec3 centre_mm = nodule && !nodule->unbounded ? nodule->centre_mm : candidate->centre_mm;

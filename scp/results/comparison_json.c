@@ -4,7 +4,6 @@
 #include "scp/results/record_json.h"
 
 static const char *const GUIDELINE_NAMES[] = {"none", "lung-rads-2022", "fleischner-2017", NULL};
-static const char *const CATEGORY_NAMES[] = {"none", "0", "1", "2", "3", "4A", "4B", NULL};
 
 static const Member SIGHTING[] = {
     {MEMBER(Sighting, days_before, KIND_INTEGER, IN_ENTRY)},
@@ -54,7 +53,7 @@ static const Member COMPARISON[] = {
 
 static const Member GUIDANCE[] = {
     {CHOICE(Guidance, guideline, GUIDELINE_NAMES, IN_ENTRY)},
-    {CHOICE(Guidance, category, CATEGORY_NAMES, IN_ENTRY)},
+    {CHOICE(Guidance, category, LUNG_RADS_NAMES, IN_ENTRY)},
     {MEMBER(Guidance, nodule, KIND_INTEGER, 0)},
     {TEXT(Guidance, headline, IN_ENTRY)},
     {TEXT(Guidance, reason, IN_ENTRY)},

@@ -95,7 +95,7 @@ GDateTime *identity_moment(const char *iso8601, const Dataset *source, Error *er
 
 void identity_describe(GString *facts, const Dataset *source)
 {
-    static const Tag TAGS[] = {TAG_PATIENT_NAME,       TAG_PATIENT_ID,  0x00100021 /* Issuer of Patient ID */,
+    static const Tag TAGS[] = {TAG_PATIENT_NAME,       TAG_PATIENT_ID,  TAG_ISSUER_OF_PATIENT_ID,
                                TAG_PATIENT_BIRTH_DATE, TAG_PATIENT_SEX, TAG_ACCESSION_NUMBER,
                                TAG_STUDY_DATE};
     for (size_t i = 0; i < COUNT_OF(TAGS); i++) {

@@ -5,18 +5,13 @@
 // The edge is a quintic step, which ends the root of 7 of its sigmas from the middle.
 static const double EDGE_SIGMAS = 2.6458;
 
-enum { HARMONICS = BODY_TERMS - BODY_FORM };
+_Static_assert(BODY_TERMS - BODY_FORM == OVAL_HARMONICS, "a body's form is an oval");
 
-static double radius_towards(const Body *body, Vec3 unit, double harmonics[HARMONICS])
+static double radius_towards(const Body *body, Vec3 unit, double harmonics[OVAL_HARMONICS])
 {
-    // Each has a mean square of 1 over the sphere.
-    harmonics[0] = sqrt(15) * unit.x * unit.y;
-    harmonics[1] = sqrt(15) * unit.x * unit.z;
-    harmonics[2] = sqrt(15) * unit.y * unit.z;
-    harmonics[3] = sqrt(15) / 2 * (unit.x * unit.x - unit.y * unit.y);
-    harmonics[4] = sqrt(5) / 2 * (3 * unit.z * unit.z - 1);
+    oval_harmonics(unit, harmonics);
     double sum = body->terms[BODY_SIZE];
-    for (int i = 0; i < HARMONICS; i++)
+    for (int i = 0; i < OVAL_HARMONICS; i++)
         sum += harmonics[i] * body->terms[BODY_FORM + i];
     return expf((float)sum);
 }
@@ -38,7 +33,7 @@ void body_update(Body *body)
     body->least_mm = INFINITY;
     body->most_mm = body->volume_mm3 = 0;
     for (int d = 0; d < DIRECTIONS; d++) {
-        double harmonics[HARMONICS];
+        double harmonics[OVAL_HARMONICS];
         const double radius_mm = radius_towards(body, units[d], harmonics);
         body->least_mm = fmin(body->least_mm, radius_mm - body->edge_mm);
         body->most_mm = fmax(body->most_mm, radius_mm + body->edge_mm);
@@ -60,7 +55,7 @@ void body_fill(const Body *body, Vec3 position_mm, double weight, Filling *sum)
         sum->share += out_mm < body->most_mm ? weight : 0;
         return;
     }
-    double harmonics[HARMONICS];
+    double harmonics[OVAL_HARMONICS];
     const Vec3 unit = vec3_scale(offset_mm, 1 / out_mm);
     const double radius_mm = radius_towards(body, unit, harmonics);
     const double depth = (radius_mm - out_mm) / body->edge_mm, square = depth * depth;
@@ -74,6 +69,6 @@ void body_fill(const Body *body, Vec3 position_mm, double weight, Filling *sum)
         sum->slopes[BODY_CENTRE + c] += per_mm * unit.at[c];
     sum->slopes[BODY_SIZE] += per_mm * radius_mm;
     sum->slopes[BODY_BLUR] -= per_mm * (radius_mm - out_mm);
-    for (int i = 0; i < HARMONICS; i++)
+    for (int i = 0; i < OVAL_HARMONICS; i++)
         sum->slopes[BODY_FORM + i] += per_mm * radius_mm * harmonics[i];
 }

@@ -46,11 +46,6 @@ static bool breath_explains(double ratio, const LocalMap *map)
            || (change == CHANGE_SHRUNK && 1 / beyond < BEYOND_BREATH);
 }
 
-static double ball_mm(const Nodule *nodule)
-{
-    return cbrt(6 / M_PI * nodule->volume_mm3);
-}
-
 // The next three return the ratio that counts, or NAN if the measures allow no verdict.
 
 static double ratio_by_model(double outline, Tissue tissue, bool thin)
@@ -80,13 +75,14 @@ static double ratio_by_outline(double outline, double subtracted, bool wide)
 // Ground glass can fill with tissue and keep its size, which the model, of one density, does not see.
 static double ratio_of_filling(const Nodule *then, double subtracted)
 {
-    return ball_mm(then) >= SHARP_FROM_MM ? subtracted : NAN;
+    return nodule_ball_mm(then) >= SHARP_FROM_MM ? subtracted : NAN;
 }
 
 bool growth_judge(const Exam *current, const Nodule *now, const Exam *prior, const Nodule *then, const LocalMap *map,
                   int days, Track *track, Error *error)
 {
-    const double outline = now->volume_mm3 / then->volume_mm3, smaller_mm = fmin(ball_mm(now), ball_mm(then));
+    const double outline = now->volume_mm3 / then->volume_mm3,
+                 smaller_mm = fmin(nodule_ball_mm(now), nodule_ball_mm(then));
     track->change = CHANGE_UNCERTAIN;
     if (!(smaller_mm > 0))
         return true;

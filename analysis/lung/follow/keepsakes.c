@@ -1,6 +1,5 @@
 #include "analysis/lung/follow/keepsakes.h"
 
-#include "analysis/lung/follow/exam.h"
 #include <string.h>
 
 enum { PICTURE_SIDE = 96 };

@@ -85,21 +85,12 @@ static const Mark *mark_near(const LungFindings *findings, Vec3 place_mm, double
     return NULL;
 }
 
-// Whether the place has run together with something that is reported already.
-static bool is_taken(const LungFindings *findings, Vec3 place_mm)
-{
-    for (const Nodule *nodule = findings->nodules; nodule < findings->nodules + findings->nodule_count; nodule++)
-        if (nodule->mask && volume_sample(nodule->mask, place_mm, 0) >= 0.5)
-            return true;
-    return false;
-}
-
 bool nodule_look_for(const Exam *seen, const Nodule *nodule, const Exam *other, const LocalMap *map, Look *look,
                      Nodule *found, Error *error)
 {
     const Vec3 place_mm = map->place_mm;
     *look = LOOK_UNCERTAIN;
-    if (!nodule->mask || !grid_holds(&other->scan->grid, place_mm) || is_taken(other->findings, place_mm))
+    if (!nodule->mask || !grid_holds(&other->scan->grid, place_mm) || lies_in_nodule(other->findings, place_mm))
         return true;
     const double filled =
         excess_hu(other->scan, nodule, place_mm) / fmax(excess_hu(seen->scan, nodule, nodule->centre_mm), 1);
@@ -111,7 +102,7 @@ bool nodule_look_for(const Exam *seen, const Nodule *nodule, const Exam *other, 
     AUTO(Volume) mask = there.mask;
     const bool measured = !there.unbounded && there.diameter_mm >= SMALLEST_NODULE_MM
                           && vec3_distance(there.centre_mm, place_mm) <= within_mm
-                          && !is_taken(other->findings, there.centre_mm);
+                          && !lies_in_nodule(other->findings, there.centre_mm);
     Nodule moved = *nodule;
     moved.centre_mm = place_mm;
     Tissue tissue;

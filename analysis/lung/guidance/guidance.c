@@ -72,8 +72,9 @@ const char *guideline_name(Guideline guideline)
     return NAMES[guideline];
 }
 
+const char *const LUNG_RADS_NAMES[] = {"none", "0", "1", "2", "3", "4A", "4B", NULL};
+
 const char *lung_rads_name(LungRads category)
 {
-    static const char *const NAMES[] = {"none", "0", "1", "2", "3", "4A", "4B"};
-    return NAMES[category];
+    return LUNG_RADS_NAMES[category];
 }

@@ -56,3 +56,4 @@ const char *guideline_name(Guideline guideline);
 
 // "none", "0", "1", "2", "3", "4A" or "4B".
 const char *lung_rads_name(LungRads category);
+extern const char *const LUNG_RADS_NAMES[]; // They end with NULL.

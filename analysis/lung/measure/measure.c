@@ -52,8 +52,7 @@ static bool measure_axes(Volume *visible, const Volume *body, Nodule *nodule, Er
 
 static bool is_solid(const Nodule *nodule, double slice_mm)
 {
-    const double ball_mm = cbrt(6 / M_PI * nodule->volume_mm3);
-    return nodule->mean_hu >= SOLID_HU - RIM_HU_MM * sqrt(fmax(slice_mm / FITTED_SLICE_MM, 1)) / ball_mm;
+    return nodule->mean_hu >= SOLID_HU - RIM_HU_MM * sqrt(fmax(slice_mm / FITTED_SLICE_MM, 1)) / nodule_ball_mm(nodule);
 }
 
 static bool find_type(const Closeup *closeup, double slice_mm, Nodule *nodule, Error *error)

@@ -92,22 +92,15 @@ void star_cast(Star *star, double edge_hu, double radius_mm, double reach_mm)
         }
 }
 
-enum { HARMONICS = 9 };
+enum { HARMONICS = 4 + OVAL_HARMONICS };
 
 // The spherical harmonics up to the second order, each with a mean square of 1.
-static void find_harmonics(Vec3 u, double harmonics[HARMONICS])
+static void find_harmonics(Vec3 unit, double harmonics[HARMONICS])
 {
-    const double values[HARMONICS] = {1,
-                                      sqrt(3) * u.x,
-                                      sqrt(3) * u.y,
-                                      sqrt(3) * u.z,
-                                      sqrt(15) * u.x * u.y,
-                                      sqrt(15) * u.y * u.z,
-                                      sqrt(15) * u.z * u.x,
-                                      sqrt(15) / 2 * (u.x * u.x - u.y * u.y),
-                                      sqrt(5) / 2 * (3 * u.z * u.z - 1)};
-    for (int h = 0; h < HARMONICS; h++)
-        harmonics[h] = values[h];
+    harmonics[0] = 1;
+    for (int c = 0; c < 3; c++)
+        harmonics[1 + c] = sqrt(3) * unit.at[c];
+    oval_harmonics(unit, harmonics + 4);
 }
 
 // The oval is a sum of those harmonics, fitted to the logarithm of the lengths.

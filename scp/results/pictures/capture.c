@@ -1,5 +1,6 @@
 #include "scp/results/pictures/capture.h"
 
+#include "analysis/core/parallel.h"
 #include "scp/dicom/tags.h"
 #include "scp/results/liver/pages.h"
 #include "scp/results/object.h"
@@ -87,19 +88,14 @@ static bool series_write(const Subject *subject, ResultKind kind, Page *pages, i
         g_ptr_array_add(files, file);
         pages[i].file = file;
     }
-    bool ok = true;
+    Failure failure = failure_none(error);
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (int i = 0; i < count; i++) {
         Error cause;
-        if (!page_write(subject, &pages[i], &cause)) {
-#pragma omp critical
-            {
-                ok = false;
-                *error = cause;
-            }
-        }
+        if (!page_write(subject, &pages[i], &cause))
+            failure_record(&failure, i, &cause);
     }
-    return ok;
+    return !failure_happened(&failure);
 }
 
 bool pictures_write(const Subject *subject, const char *folder, GPtrArray *files, Error *error)
