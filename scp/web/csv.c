@@ -15,10 +15,21 @@ static char *defuse(const char *text)
 
 static void add_text(GString *table, const char *text)
 {
+    // Most cells are UIDs, times and words, which need no care.
+    if (g_ascii_isalnum(*text) && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ".:-")]) {
+        g_string_append(table, text);
+        return;
+    }
     AUTO_FREE char *safe = defuse(text);
     AUTO(GString) cell = g_string_new(safe);
     g_string_replace(cell, "\"", "\"\"", 0);
     g_string_append_printf(table, strpbrk(safe, "\",;") ? "\"%s\"" : "%s", cell->str);
+}
+
+static void add_number(GString *table, double number)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append(table, g_ascii_formatd(digits, sizeof digits, "%.2f", number));
 }
 
 void csv_add_line(GString *table, const json_t *cells)
@@ -30,7 +41,7 @@ void csv_add_line(GString *table, const json_t *cells)
         if (json_is_string(cell))
             add_text(table, json_string_value(cell));
         else if (json_is_number(cell))
-            g_string_append_printf(table, "%.2f", json_number_value(cell));
+            add_number(table, json_number_value(cell));
     }
     g_string_append(table, "\r\n");
 }

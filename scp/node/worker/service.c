@@ -55,11 +55,21 @@ static Engine *find_engine(Service *service, const json_t *request, Error *error
     return engine;
 }
 
+// So that the first result does not wait for them.
+static void load_fonts(void)
+{
+    enum { SIZE = 32 };
+    AUTO(Canvas) canvas = canvas_create(SIZE, SIZE);
+    for (int bold = 0; bold < 2; bold++)
+        canvas_text(canvas, (Box){0, 0, SIZE, SIZE}, (Pen){.size = SIZE, .bold = bold}, "0");
+}
+
 static json_t *open_engine(Service *service, const json_t *request, Error *error)
 {
     const Engine *engine = find_engine(service, request, error);
     if (!engine)
         return NULL;
+    load_fonts();
     AUTO_FREE char *device = log_printable(backend_description(engine_backend(engine)));
     return json_pack("{ss ss}", "backend", backend_name(engine_backend(engine)), "device", device);
 }
@@ -178,15 +188,6 @@ static bool serve_request(Service *service, Channel *channel)
            && (!pixels || channel_send_bytes(channel, pixels, &node_has_gone));
 }
 
-// So that the first result does not wait for them.
-static void load_fonts(void)
-{
-    enum { SIZE = 32 };
-    AUTO(Canvas) canvas = canvas_create(SIZE, SIZE);
-    for (int bold = 0; bold < 2; bold++)
-        canvas_text(canvas, (Box){0, 0, SIZE, SIZE}, (Pen){.size = SIZE, .bold = bold}, "0");
-}
-
 bool service_run(Error *error)
 {
     AUTO(Channel) channel = channel_open(STDIN_FILENO, 0, NULL, error);
@@ -199,7 +200,6 @@ bool service_run(Error *error)
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);
 
-    load_fonts();
     Service service = {.decoder = decoder_create()};
     while (serve_request(&service, channel)) {
     }

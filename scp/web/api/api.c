@@ -19,6 +19,7 @@ static const Route ROUTES[] = {
     {"GET", "/api/studies/#", USERS, study_get},
     {"GET", "/api/studies/#/series/*/slices", USERS, slices_get},
     {"GET", "/api/instances/#/pixels", USERS, pixels_get},
+    {"GET", "/api/instances/#/outlines", USERS, outlines_get},
     {"POST", "/api/jobs/#/preview", RADIOLOGISTS, preview_post},
     {"POST", "/api/jobs/#/review", RADIOLOGISTS, review_post},
     {"POST", "/api/jobs/#/resend", USERS, resend_job_post},

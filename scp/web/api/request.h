@@ -19,7 +19,7 @@ typedef bool Handler(const Request *request);
 
 Handler session_post, session_get, session_delete;
 Handler worklist_get, study_get, preview_post, review_post;
-Handler slices_get, pixels_get;
+Handler slices_get, pixels_get, outlines_get;
 Handler destinations_get, echo_post, resend_queue_post, resend_job_post;
 Handler export_get, cluster_get, metrics_get, health_get;
 

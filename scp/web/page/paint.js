@@ -9,17 +9,22 @@ const COLOURS = new Map([
 // How far from a finding's centre a ring is drawn, where it has no outline.
 const RING_MM = 15;
 
+// Kept from slice to slice.
 const greys = document.createElement("canvas");
+let image;
 
-export function paintPixels(context, view, stack, index, { level, width }) {
+export function paintPixels(context, view, stack, index, range) {
     const units = stack.pixels(index);
-    const image = new ImageData(stack.columns, stack.rows);
-    const [black, gain] = [level - width / 2, 255 / width];
-    for (let i = 0, at = 0; i < units.length; i++, at += 4) {
-        image.data[at] = image.data[at + 1] = image.data[at + 2] = (units[i] - black) * gain;
-        image.data[at + 3] = 255;
+    const { columns: width, rows: height } = stack;
+    if (image?.width !== width || image.height !== height) {
+        image = new ImageData(width, height);
+        image.data.fill(255);
+        Object.assign(greys, { width, height });
     }
-    Object.assign(greys, { width: stack.columns, height: stack.rows });
+    const { data } = image;
+    const [black, gain] = [range.level - range.width / 2, 255 / range.width];
+    for (let i = 0, at = 0; i < units.length; i++, at += 4)
+        data[at] = data[at + 1] = data[at + 2] = (units[i] - black) * gain;
     greys.getContext("2d").putImageData(image, 0, 0);
     context.setTransform(view.multiply(stack.placement(index)));
     context.drawImage(greys, -0.5, -0.5);

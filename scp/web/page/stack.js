@@ -1,5 +1,5 @@
 // The slices of a series: where they lie, and their pixels, which are fetched around the one that is wanted.
-import { fetchBytes } from "./api.js";
+import { call, fetchBytes } from "./api.js";
 
 const CACHE_BYTES = 256 << 20;
 const AHEAD = 12;
@@ -11,9 +11,9 @@ export class Stack {
     #pixels = new Map(); // By index: Hounsfield units, or the Error that came instead.
     #fetching = false;
 
-    // `onarrival` is called with the index of each slice that has been fetched.
-    constructor(description, onarrival) {
-        Object.assign(this, description, { onarrival });
+    // The outlines are those of `job`. `onarrival` is called with the index of each slice that has been fetched.
+    constructor(description, job, onarrival) {
+        Object.assign(this, description, { job, onarrival });
     }
 
     close() {
@@ -59,12 +59,24 @@ export class Stack {
         for (const index of this.#pixels.keys()) if (Math.abs(index - this.wanted) > reach) this.#pixels.delete(index);
     }
 
+    // An outline takes the place of its finding's ring.
+    async #trace(slice) {
+        const { marks } = await call("GET", `instances/${slice.instance}/outlines?frame=${slice.frame}&job=${this.job}`);
+        const rings = slice.marks.filter((ring) => !marks.some((mark) => mark.key === ring.key));
+        Object.assign(slice, { marks: [...marks, ...rings], untraced: false });
+    }
+
+    // A slice is never shown without its outlines.
+    async #fetch(slice) {
+        const path = `instances/${slice.instance}/pixels?frame=${slice.frame}`;
+        const [bytes] = await Promise.all([fetchBytes(path), slice.untraced && this.#trace(slice)]);
+        return new Int16Array(bytes);
+    }
+
     async #fetchMissing() {
         this.#fetching = true;
         for (let index; this.onarrival && (index = this.#nextMissing()) !== null; ) {
-            const { instance, frame } = this.slices[index];
-            const fetched = fetchBytes(`instances/${instance}/pixels?frame=${frame}`);
-            this.#pixels.set(index, await fetched.then((bytes) => new Int16Array(bytes)).catch((error) => error));
+            this.#pixels.set(index, await this.#fetch(this.slices[index]).catch((error) => error));
             this.#makeRoom();
             this.onarrival?.(index);
         }

@@ -103,7 +103,7 @@ export function showStudy(id, session, signal) {
     function open(uid, wanted) {
         const series = current.series.find((each) => each.series_instance_uid === uid);
         const card = cards.get(wanted) ?? [...cards.values()].find((each) => each.result.series_instance_uid === uid);
-        const job = card ? `?job=${card.result.job}` : `?instances=${series.instances}`;
+        const job = card ? `?job=${card.result.job}&outlines=none` : `?instances=${series.instances}`;
         return viewer.open(`studies/${id}/series/${encodeURIComponent(uid)}/slices${job}`, seriesName(series), card);
     }
 

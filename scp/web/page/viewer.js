@@ -93,7 +93,8 @@ export class Viewer {
     }
 
     #begin(description) {
-        const stack = new Stack(description, (index) => index === stack.wanted && this.draw());
+        const job = this.#card?.result.job;
+        const stack = new Stack(description, job, (index) => index === stack.wanted && this.draw());
         this.#stack = stack;
         this.slider.max = stack.slices.length - 1;
         if (this.#card?.selected === null && this.#card.result.findings.length > 0) this.#card.step(1);
@@ -173,17 +174,26 @@ export class Viewer {
         return new DOMMatrix().translate(width / 2, height / 2).scale(scale).translate(-x, -y);
     }
 
+    // Setting the size would make a new canvas for every slice.
+    #clear() {
+        const { canvas } = this;
+        const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((size) => size * devicePixelRatio);
+        if (canvas.width !== Math.floor(width) || canvas.height !== Math.floor(height))
+            Object.assign(canvas, { width, height });
+        const context = canvas.getContext("2d");
+        context.reset();
+        return context;
+    }
+
     // Until a slice has come, the one before it stays, with its own marks and caption.
     draw() {
         const stack = this.#stack;
         const pixels = stack?.pixels(stack.wanted);
         if (stack && !pixels) return;
-        const { clientWidth, clientHeight } = this.canvas;
-        Object.assign(this.canvas, { width: clientWidth * devicePixelRatio, height: clientHeight * devicePixelRatio });
+        const context = this.#clear();
         if (!stack) return;
         this.#caption(pixels);
         if (pixels instanceof Error) return;
-        const context = this.canvas.getContext("2d");
         const view = this.#view();
         paintPixels(context, view, stack, stack.wanted, this.#window);
         paintSides(context, stack);

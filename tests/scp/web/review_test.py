@@ -79,6 +79,7 @@ def test_only_accepted_nodules_leave_with_the_guidance_that_fits_them(node, cons
     assert len(research.reports) == 1
     after = console.result()
     assert (after["headline"], after["reviewer"]) == ("1 nodule", "kim")
+    assert "lung-nodules: 1 nodule\n                as reviewed by kim" in node.run("status").stdout
     assert preview.items() <= after.items()
     assert after["suspicion"] < result["suspicion"]
     assert f"{small['diameter_mm']:.1f} mm" in after["guidance"]["reason"] != result["guidance"]["reason"]

@@ -54,7 +54,8 @@ def test_a_study_tells_its_story_and_outlines_lie_on_the_nodules(node, console, 
     assert [(each["state"], bool(each["reason"])) for each in study["series"]] == [("skipped", 1), ("analysed", 0)]
     assert (study["events"][0]["kind"], study["events"][-1]["kind"]) == ("receiving", "delivered")
     (result,) = study["results"]
-    stack = console.get(f"studies/{study['id']}/series/{result['series_instance_uid']}/slices", job=result["job"])
+    listing = f"studies/{study['id']}/series/{result['series_instance_uid']}/slices"
+    stack = console.get(listing, job=result["job"])
     assert [each["number"] for each in stack["slices"]] == [image.InstanceNumber for image in reversed(chest)]
     marks = [mark for each in stack["slices"] for mark in each["marks"]]
     for nodule in tiny_phantom.nodules:
@@ -62,6 +63,13 @@ def test_a_study_tells_its_story_and_outlines_lie_on_the_nodules(node, console, 
         points = [point for mark in marks if mark["key"] == key for loop in mark["loops"] for point in loop]
         assert np.ptp(points, axis=0) == pytest.approx([nodule.diameter_mm] * 3, abs=3.5)
         assert nodule.is_hit_by(np.mean(points, axis=0))
+    bare = console.get(listing, job=result["job"], outlines="none")["slices"]
+    assert sorted(mark["key"] for each in bare for mark in each["marks"] if "loops" not in mark) == ["1", "2", "3"]
+    for whole, each in zip(stack["slices"], bare, strict=True):
+        path = f"instances/{each['instance']}/outlines"
+        later = console.get(path, job=result["job"])["marks"] if "untraced" in each else []
+        assert later == whole["marks"]
+    console.get(path, 404, job=result["job"] + 1)
     assert [(line["user"], line["study"]) for line in node.audit("viewed")] == [("kim", chest[0].StudyInstanceUID)]
 
 
