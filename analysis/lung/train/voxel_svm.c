@@ -46,11 +46,12 @@ static bool fit(const TrainingSet *set, CandidateKind kind, int held_out, double
     return linear_train(samples, taken[0] + taken[1], &settings, classifier->weights, &classifier->bias, error);
 }
 
-static bool run_trial(const void *context, int index, UNUSED void *scratch, Error *error)
+// The highest costs take longest, and so begin first.
+static bool run_trial(const void *context, int turn, UNUSED void *scratch, Error *error)
 {
     const Trials *trials = context;
-    const int fold = index % trials->set->folds;
-    if (fit(trials->set, trials->kind, fold, COSTS[index / trials->set->folds], &trials->fits[index], error))
+    const int folds = trials->set->folds, fold = turn % folds, rank = (int)COUNT_OF(COSTS) - 1 - turn / folds;
+    if (fit(trials->set, trials->kind, fold, COSTS[rank], &trials->fits[rank * folds + fold], error))
         return true;
     error_prefix(error, "without the patients of fold %d", fold + 1);
     return false;
