@@ -13,6 +13,7 @@ services:
   nats:
     image: nats:2.9
     command: [--config, /etc/nats/nats.conf]
+    environment: {GOGC: "1000"}
     restart: unless-stopped
     depends_on:
       keys: {condition: service_completed_successfully}
@@ -38,6 +39,7 @@ services:
     stop_grace_period: 30s
     read_only: true
     tmpfs: [/tmp]
+    ulimits: {core: 0}
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     volumes:

@@ -9,6 +9,7 @@ services:
     stop_grace_period: 30s
     read_only: true
     tmpfs: [/tmp]
+    ulimits: {core: 0} # A core dump would hold patients' images.
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     volumes:

@@ -48,7 +48,7 @@ static void print_rules(const GPtrArray *rules)
     }
 }
 
-static void print_summary(const char *path, const Config *config)
+static void print_node(const char *path, const Config *config)
 {
     const NodeSettings *node = &config->node;
     printf("%s is valid.\n%s listens on %s:%d, with its spool in %s.\n", path, node->ae_title, node->bind, node->port,
@@ -75,7 +75,6 @@ static void print_summary(const char *path, const Config *config)
     for (guint i = 0; i < config->destinations->len; i++)
         print_destination(config->destinations->pdata[i]);
     print_rules(config->rules);
-    cluster_keys_print(&config->cluster);
 }
 
 static int print_outcome(bool good, const char *subject, const char *text)
@@ -162,15 +161,6 @@ static bool try_all(const Config *config, Error *error)
     return !failures || FAIL(error, ERROR_SYSTEM, "the file is valid, but %d of its checks failed", failures);
 }
 
-static bool check_worker(const char *path, const Config *config, bool live, Error *error)
-{
-    if (!cluster_keys_check_files(&config->cluster, error) || !check_model(path, config, error))
-        return false;
-    printf("%s is valid for cadnode worker.\n", path);
-    cluster_keys_print(&config->cluster);
-    return !live || try_all(config, error);
-}
-
 static ExitStatus run(char **arguments)
 {
     Error error = {0};
@@ -183,13 +173,14 @@ static ExitStatus run(char **arguments)
     };
     if (!command_parse(arguments, "Checks a configuration, and says what it means.", options, &error))
         return command_fail(&error);
-    AUTO(Config) bare = config_load(path, CONFIG_FOR_ANALYSIS, &(Error){0});
-    if (bare && bare->cluster.servers && !bare->node.spool)
-        return check_worker(path, bare, live, &error) ? EXIT_DONE : command_fail(&error);
-    AUTO(Config) config = config_load(path, CONFIG_FOR_SERVING, &error);
+    AUTO(Config) config = config_load(path, CONFIG_FOR_EITHER, &error);
     if (!config || !check_model(path, config, &error))
         return command_fail(&error);
-    print_summary(path, config);
+    if (config->node.spool)
+        print_node(path, config);
+    else
+        printf("%s is valid for cadnode worker.\n", path);
+    cluster_keys_print(&config->cluster);
     return !live || try_all(config, &error) ? EXIT_DONE : command_fail(&error);
 }
 

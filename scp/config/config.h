@@ -48,6 +48,8 @@ typedef enum {
     CONFIG_FOR_SERVING,  // As the next, and the files of TLS are read.
     CONFIG_FOR_NODE,     // The `node` group must be there.
     CONFIG_FOR_ANALYSIS, // It need not.
+    CONFIG_FOR_WORKING,  // The `cluster` group must be there, and its files are read.
+    CONFIG_FOR_EITHER,   // For serving if it has the `node` group, and otherwise for working.
 } ConfigUse;
 
 // NULL for `path`, with CONFIG_FOR_ANALYSIS, gives the defaults. An error names the file, the line and the key.

@@ -78,6 +78,21 @@ bool key_read_texts(const config_setting_t *setting, const Key *key, void *field
     return true;
 }
 
+int key_read_word(const config_setting_t *setting, const char *const *words, int count, Error *error)
+{
+    AUTO_FREE char *word = NULL;
+    if (!key_read_text(setting, NULL, &word, error))
+        return -1;
+    AUTO(GString) known = g_string_new(NULL);
+    for (int i = 0; i < count; i++) {
+        if (g_ascii_strcasecmp(word, words[i]) == 0)
+            return i;
+        g_string_append_printf(known, "%s\"%s\"", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
+    }
+    error_set(error, ERROR_USAGE, "must be %s, not \"%s\"", known->str, word);
+    return -1;
+}
+
 bool key_read_name(const config_setting_t *setting, const Key *key, void *field, Error *error)
 {
     if (!key_read_text(setting, key, field, error))

@@ -38,6 +38,9 @@ KeyReader key_read_name;      // The same, in UTF-8 and on one line.
 KeyReader key_read_texts;     // A char **, from one text in UTF-8 or a list of them, which may be empty.
 KeyReader key_read_path;      // A char *. keys_read makes it absolute, from the folder of the file.
 
+// For a KeyReader: the index of the word among `words`, in any case; -1 after an error.
+int key_read_word(const config_setting_t *setting, const char *const *words, int count, Error *error);
+
 // For a KeyReader whose value is checked later: such as "node.conf:12: rules[2].profile". The caller frees it.
 char *key_place(const config_setting_t *setting);
 

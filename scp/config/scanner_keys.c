@@ -56,39 +56,23 @@ static bool read_beds(const config_setting_t *setting, const Key *key, void *fie
     return read_numbers(setting, key, CONE_BEDS_MOST, field, error);
 }
 
-// The index of the word, in any case; -1 after an error.
-static int read_word(const config_setting_t *setting, const char *const *words, int count, Error *error)
-{
-    AUTO_FREE char *word = NULL;
-    if (!key_read_text(setting, NULL, &word, error))
-        return -1;
-    AUTO(GString) known = g_string_new(NULL);
-    for (int i = 0; i < count; i++) {
-        if (g_ascii_strcasecmp(word, words[i]) == 0)
-            return i;
-        g_string_append_printf(known, "%s\"%s\"", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
-    }
-    error_set(error, ERROR_USAGE, "must be %s, not \"%s\"", known->str, word);
-    return -1;
-}
-
 static bool read_axis(const config_setting_t *setting, UNUSED const Key *key, void *field, Error *error)
 {
-    const int index = read_word(setting, (const char *[]){"vertical", "horizontal"}, 2, error);
+    const int index = key_read_word(setting, (const char *[]){"vertical", "horizontal"}, 2, error);
     *(bool *)field = index == 1;
     return index >= 0;
 }
 
 static bool read_values(const config_setting_t *setting, UNUSED const Key *key, void *field, Error *error)
 {
-    const int index = read_word(setting, (const char *[]){"line-integrals", "intensities"}, 2, error);
+    const int index = key_read_word(setting, (const char *[]){"line-integrals", "intensities"}, 2, error);
     *(int *)field = index == 1 ? VALUES_INTENSITIES : VALUES_LINE_INTEGRALS;
     return index >= 0;
 }
 
 static bool read_window(const config_setting_t *setting, UNUSED const Key *key, void *field, Error *error)
 {
-    return (*(int *)field = read_word(setting, RAMP_WINDOW_NAMES, WINDOW_KINDS, error)) >= 0;
+    return (*(int *)field = key_read_word(setting, RAMP_WINDOW_NAMES, WINDOW_KINDS, error)) >= 0;
 }
 
 // Offsets count from the profile's start in every group.

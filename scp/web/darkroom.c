@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <semaphore.h>
 
+#include "scp/base/lock.h"
 #include "scp/node/worker/worker.h"
-#include "scp/web/lock.h"
 
 enum { DECODE_MOST_SECONDS = 30, KEEP_WORKER_SECONDS = 120 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sodium.h>
 
-#include "scp/web/lock.h"
+#include "scp/base/lock.h"
 #include "scp/web/throttle.h"
 
 // Many people may share an address.

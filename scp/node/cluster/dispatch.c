@@ -1,7 +1,7 @@
 #include "scp/node/cluster/dispatch.h"
 
-#include <pthread.h>
-
+#include "scp/base/clock.h"
+#include "scp/base/lock.h"
 #include "scp/base/log.h"
 #include "scp/node/cluster/edition.h"
 #include "scp/node/cluster/report.h"
@@ -25,14 +25,14 @@ struct Dispatch {
     unsigned link_failures; // When it last looked at the streams.
     json_t *reported;
 
-    pthread_mutex_t mutex; // For the rest.
+    Lock mutex; // For the rest.
     char *setback;
     double setback_time;
 };
 
 static bool set_up(const Dispatch *dispatch, Error *error)
 {
-    return link_provide_stream(dispatch->link, &JOB_STREAM, error)
+    return link_check_privacy(dispatch->link, error) && link_provide_stream(dispatch->link, &JOB_STREAM, error)
            && link_provide_stream(dispatch->link, &FILE_STREAM, error)
            && link_provide_queue(dispatch->link, dispatch->queue, error);
 }
@@ -61,10 +61,9 @@ static void note_connection(Dispatch *dispatch, bool connected, const Error *err
 
 static json_t *describe_trouble(Dispatch *dispatch)
 {
-    pthread_mutex_lock(&dispatch->mutex);
+    AUTO(Lock) lock = lock_take(&dispatch->mutex);
     AUTO_FREE char *setback =
-        link_clock() - dispatch->setback_time < SETBACK_SHOWN_SECONDS ? g_strdup(dispatch->setback) : NULL;
-    pthread_mutex_unlock(&dispatch->mutex);
+        clock_seconds() - dispatch->setback_time < SETBACK_SHOWN_SECONDS ? g_strdup(dispatch->setback) : NULL;
     const char *trouble = !dispatch->connected ? dispatch->outage.message
                           : !dispatch->ready   ? "no worker with this version and these models is there"
                                                : setback;
@@ -159,11 +158,10 @@ Sweeper *dispatch_sweeper(const Dispatch *dispatch)
 
 void dispatch_note_setback(Dispatch *dispatch, const char *message)
 {
-    pthread_mutex_lock(&dispatch->mutex);
-    if (g_strcmp0(message, dispatch->setback) != 0 || link_clock() - dispatch->setback_time > SETBACK_SHOWN_SECONDS)
+    AUTO(Lock) lock = lock_take(&dispatch->mutex);
+    if (g_strcmp0(message, dispatch->setback) != 0 || clock_seconds() - dispatch->setback_time > SETBACK_SHOWN_SECONDS)
         log_warning("a job is sent again: %s", message);
     g_free(dispatch->setback);
     dispatch->setback = g_strdup(message);
-    dispatch->setback_time = link_clock();
-    pthread_mutex_unlock(&dispatch->mutex);
+    dispatch->setback_time = clock_seconds();
 }

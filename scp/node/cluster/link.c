@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "scp/base/clock.h"
 #include "scp/node/cluster/alarm.h"
 #include "scp/node/cluster/link_private.h"
 
 DEFINE_AUTO(natsOptions, natsOptions_Destroy)
 DEFINE_AUTO(jsAccountInfo, jsAccountInfo_Destroy)
+
+#define SUBJECT_PROBE "cadnode.probe"
 
 enum { CONNECT_MS = 2000, PING_MS = 3000, HEAR_MS = 100 };
 
@@ -37,11 +40,6 @@ void link_destroy(Link *link)
 unsigned link_failures(const Link *link)
 {
     return link->failures;
-}
-
-double link_clock(void)
-{
-    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
 bool link_rest(const Link *link, double seconds)
@@ -162,6 +160,32 @@ bool link_ready(Link *link, Error *error)
                              "subscribe", error));
 }
 
+// A server may also let strangers in, but into an account of their own. So it is tried with a message.
+bool link_check_privacy(Link *link, Error *error)
+{
+    if (!link->settings->credentials && !link->settings->certificate)
+        return true;
+    if (!link_ready(link, error))
+        return false;
+    const ClusterSettings anonymous = {
+        .servers = link->settings->servers, .tls = link->settings->tls, .trusted = link->settings->trusted};
+    AUTO(Link) stranger = link_create(&anonymous, link->stop);
+    stranger->turn = link->turn;
+    link_listen(stranger, SUBJECT_PROBE);
+    if (connect_to(stranger, current_server(link), NULL) != NATS_OK || !link_ready(stranger, &(Error){0})
+        || natsConnection_FlushTimeout(stranger->connection, CONNECT_MS) != NATS_OK)
+        return true;
+    if (!link_tell(link, SUBJECT_PROBE, "", error))
+        return false;
+    AUTO(Heard) heard = link_hear(stranger, 1);
+    const Peer *server = current_server(link);
+    return !heard
+           || FAIL(error, ERROR_USAGE,
+                   "NATS at %s:%d asks for no login, so anyone could read the series; give it authorization, or tls "
+                   "with verify",
+                   server->host, server->port);
+}
+
 bool link_try_server(const ClusterSettings *settings, guint index, Error *error)
 {
     AUTO(Link) link = link_create(settings, NULL);
@@ -170,7 +194,8 @@ bool link_try_server(const ClusterSettings *settings, guint index, Error *error)
     link->turn = index;
     return (login || !settings->credentials)
            && link_check(link, connect_to(link, current_server(link), login), "connect", error)
-           && link_check(link, js_GetAccountInfo(&account, link->streams, NULL, NULL), USE_JETSTREAM, error);
+           && link_check(link, js_GetAccountInfo(&account, link->streams, NULL, NULL), USE_JETSTREAM, error)
+           && link_check_privacy(link, error);
 }
 
 GBytes *link_take_bytes(natsMsg *message)
@@ -215,17 +240,17 @@ void heard_destroy(Heard *heard)
 // The client cannot be woken, so it waits a little at a time.
 Heard *link_hear(Link *link, double seconds)
 {
-    const double end = link_clock() + seconds;
+    const double end = clock_seconds() + seconds;
     natsMsg *message = NULL;
     natsStatus status;
     do
         status = link->listening ? natsSubscription_NextMsg(&message, link->listening, seconds > 0 ? HEAR_MS : 1)
                                  : NATS_CONNECTION_CLOSED;
-    while (status == NATS_TIMEOUT && link_clock() < end && !g_cancellable_is_cancelled(link->stop));
+    while (status == NATS_TIMEOUT && clock_seconds() < end && !g_cancellable_is_cancelled(link->stop));
     if (status == NATS_OK)
         return g_memdup2(&(Heard){natsMsg_GetSubject(message), natsMsg_GetReply(message), link_take_bytes(message)},
                          sizeof(Heard));
     if (status != NATS_NO_RESPONDERS)
-        link_rest(link, end - link_clock());
+        link_rest(link, end - clock_seconds());
     return NULL;
 }

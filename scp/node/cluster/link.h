@@ -18,13 +18,13 @@ void link_hang_up(Link *link);
 // How many of its calls have failed.
 unsigned link_failures(const Link *link);
 
-// In seconds. It never goes back.
-double link_clock(void);
-
 // False as soon as `stop` is cancelled.
 bool link_rest(const Link *link, double seconds);
 
-// Whether the server with this index lets us in, and has JetStream. It changes nothing there.
+// Where the settings have a login or a certificate: fails if the server passes our messages to a caller without them.
+bool link_check_privacy(Link *link, Error *error);
+
+// Whether the server with this index lets us in and no stranger, and has JetStream. It changes nothing there.
 bool link_try_server(const ClusterSettings *settings, guint index, Error *error);
 
 // A message for those who listen at that moment. `reply` and `bytes` may be NULL.

@@ -1,5 +1,6 @@
 #include "scp/node/cluster/roster.h"
 
+#include "scp/base/clock.h"
 #include "scp/base/log.h"
 #include "scp/node/cluster/edition.h"
 #include "scp/node/cluster/subjects.h"
@@ -88,7 +89,7 @@ static bool note(Roster *roster, const json_t *message)
                                tidy(row_text(message, "name")), "backend", tidy(row_text(message, "backend")), "device",
                                tidy(row_text(message, "device")), "slots", (json_int_t)row_int(message, "slots"),
                                "busy", (json_int_t)row_int(message, "busy"), "refused",
-                               difference ? tidy(difference) : json_null(), "heard", link_clock());
+                               difference ? tidy(difference) : json_null(), "heard", clock_seconds());
     json_object_set_new(roster->members, id, member);
     if (is_new && is_of_other_role(roster, member))
         greet(member);
@@ -102,7 +103,7 @@ static void forget_the_silent(Roster *roster)
     void *next;
     json_object_foreach_safe(roster->members, next, id, member)
     {
-        if (json_object_get(member, "heard") && link_clock() - row_real(member, "heard") < SILENCE_SECONDS)
+        if (json_object_get(member, "heard") && clock_seconds() - row_real(member, "heard") < SILENCE_SECONDS)
             continue;
         if (is_of_other_role(roster, member))
             log_info("%s %s has gone", row_text(member, "role"), row_text(member, "name"));
@@ -112,14 +113,14 @@ static void forget_the_silent(Roster *roster)
 
 void roster_listen(Roster *roster)
 {
-    double end = link_clock() + 1;
+    double end = clock_seconds() + 1;
     for (;;) {
-        AUTO(Heard) heard = link_hear(roster->link, end - link_clock());
+        AUTO(Heard) heard = link_hear(roster->link, end - clock_seconds());
         if (!heard)
             break;
         AUTO(json_t) message = message_from_bytes(heard->bytes);
         if (note(roster, message))
-            end = link_clock();
+            end = clock_seconds();
     }
     forget_the_silent(roster);
 }

@@ -1,7 +1,6 @@
 #include "scp/node/cluster/slot.h"
 
-#include <pthread.h>
-
+#include "scp/base/lock.h"
 #include "scp/base/log.h"
 #include "scp/node/cluster/subjects.h"
 #include "scp/node/cluster/task.h"
@@ -23,19 +22,18 @@ struct Slot {
     unsigned pulls;
     bool left_one_unanswered; // NATS was away when its last job ended.
 
-    pthread_mutex_t mutex; // For the rest.
+    Lock mutex; // For the rest.
     char *receipt;
     json_t *engine;
 };
 
 static void show(Slot *slot, const char *receipt)
 {
-    pthread_mutex_lock(&slot->mutex);
+    AUTO(Lock) lock = lock_take(&slot->mutex);
     g_free(slot->receipt);
     slot->receipt = g_strdup(receipt);
     json_decref(slot->engine);
     slot->engine = json_deep_copy(worker_engine(slot->worker));
-    pthread_mutex_unlock(&slot->mutex);
 }
 
 static bool store_answer(Slot *slot, const char *subject, json_t *answer, Error *error)
@@ -150,16 +148,12 @@ void slot_destroy(Slot *slot)
 
 char *slot_receipt(Slot *slot)
 {
-    pthread_mutex_lock(&slot->mutex);
-    char *receipt = g_strdup(slot->receipt);
-    pthread_mutex_unlock(&slot->mutex);
-    return receipt;
+    AUTO(Lock) lock = lock_take(&slot->mutex);
+    return g_strdup(slot->receipt);
 }
 
 json_t *slot_engine(Slot *slot)
 {
-    pthread_mutex_lock(&slot->mutex);
-    json_t *engine = json_deep_copy(slot->engine);
-    pthread_mutex_unlock(&slot->mutex);
-    return engine;
+    AUTO(Lock) lock = lock_take(&slot->mutex);
+    return json_deep_copy(slot->engine);
 }

@@ -102,23 +102,12 @@ static void run_threads(Station *station)
     log_info("stopped");
 }
 
-static Config *load_config(const char *path, Error *error)
-{
-    AUTO(Config) config = config_load(path, CONFIG_FOR_ANALYSIS, error);
-    if (config && !config->cluster.servers)
-        error_set(error, ERROR_USAGE,
-                  "a worker needs --config FILE with the group cluster, which names the NATS servers");
-    else if (config && cluster_keys_check_files(&config->cluster, error))
-        return STEAL(config);
-    return NULL;
-}
-
 bool station_serve(const char *config_path, Error *error)
 {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
-    AUTO(Config) config = load_config(config_path, error);
+    AUTO(Config) config = config_load(config_path, CONFIG_FOR_WORKING, error);
     if (!config)
         return false;
     scratch_sweep(config->cluster.scratch);

@@ -9,6 +9,7 @@
 //   cadnode.trips.TICKET             empty. It asks for what its reply subject names, or without one says "answered"
 //   cadnode.supplies.RUN.N           chunk N of a bundle: the order and its files
 //   cadnode.members                  see roster.h
+//   cadnode.probe                    empty; see link_check_privacy
 #pragma once
 
 #include "scp/node/cluster/jetstream.h"

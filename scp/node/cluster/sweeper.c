@@ -1,7 +1,7 @@
 #include "scp/node/cluster/sweeper.h"
 
-#include <pthread.h>
-
+#include "scp/base/clock.h"
+#include "scp/base/lock.h"
 #include "scp/node/cluster/subjects.h"
 #include "scp/node/store/db.h"
 
@@ -14,7 +14,7 @@ struct Sweeper {
     unsigned link_failures; // At the last sweep.
     json_t *unheard; // By the id of a listener that has messages: since when it has been silent while NATS worked.
 
-    pthread_mutex_t mutex; // For the rest.
+    Lock mutex; // For the rest.
     GHashTable *tickets;
     unsigned tickets_opened;
 };
@@ -35,26 +35,22 @@ void sweeper_destroy(Sweeper *sweeper)
 
 char *sweeper_open_ticket(Sweeper *sweeper)
 {
-    pthread_mutex_lock(&sweeper->mutex);
+    AUTO(Lock) lock = lock_take(&sweeper->mutex);
     char *ticket = g_strdup_printf("%s.%u", roster_id(sweeper->roster), ++sweeper->tickets_opened);
     g_hash_table_add(sweeper->tickets, ticket);
-    pthread_mutex_unlock(&sweeper->mutex);
     return ticket;
 }
 
 void sweeper_close_ticket(Sweeper *sweeper, char *ticket)
 {
-    pthread_mutex_lock(&sweeper->mutex);
+    AUTO(Lock) lock = lock_take(&sweeper->mutex);
     g_hash_table_remove(sweeper->tickets, ticket);
-    pthread_mutex_unlock(&sweeper->mutex);
 }
 
 static bool is_open(Sweeper *sweeper, const char *ticket)
 {
-    pthread_mutex_lock(&sweeper->mutex);
-    const bool open = g_hash_table_contains(sweeper->tickets, ticket);
-    pthread_mutex_unlock(&sweeper->mutex);
-    return open;
+    AUTO(Lock) lock = lock_take(&sweeper->mutex);
+    return g_hash_table_contains(sweeper->tickets, ticket);
 }
 
 // A listener that was only cut off finds its jobs gone, and sends them again.
@@ -65,9 +61,9 @@ static bool is_orphan(Sweeper *sweeper, const char *ticket, const json_t *unhear
         return !is_open(sweeper, ticket);
     if (roster_has(sweeper->roster, owner))
         return false;
-    const double since = json_object_get(unheard_before, owner) ? row_real(unheard_before, owner) : link_clock();
+    const double since = json_object_get(unheard_before, owner) ? row_real(unheard_before, owner) : clock_seconds();
     json_object_set_new(sweeper->unheard, owner, json_real(since));
-    return link_clock() - since > sweeper->silence_seconds;
+    return clock_seconds() - since > sweeper->silence_seconds;
 }
 
 static bool sweep(Sweeper *sweeper, const Stream *stream, const json_t *unheard_before, Error *error)
@@ -87,9 +83,9 @@ static bool sweep(Sweeper *sweeper, const Stream *stream, const json_t *unheard_
 
 bool sweeper_work(Sweeper *sweeper, Error *error)
 {
-    if (link_clock() < sweeper->due)
+    if (clock_seconds() < sweeper->due)
         return true;
-    sweeper->due = link_clock() + sweeper->silence_seconds / SWEEPS_PER_SILENCE;
+    sweeper->due = clock_seconds() + sweeper->silence_seconds / SWEEPS_PER_SILENCE;
     if (sweeper->link_failures != link_failures(sweeper->link))
         json_object_clear(sweeper->unheard);
     sweeper->link_failures = link_failures(sweeper->link);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "scp/base/clock.h"
 #include "scp/base/log.h"
 #include "scp/node/cluster/input.h"
 #include "scp/node/cluster/output.h"
@@ -82,12 +83,12 @@ json_t *task_do(const Task *task, bool *unfit)
     AUTO_FREE char *inputs = g_build_filename(scratch_folder(task->scratch), run, "in", NULL);
     AUTO_FREE char *outputs = g_build_filename(scratch_folder(task->scratch), run, "out", NULL);
     Transfer transfer = {task->link, task->ticket, .run = run};
-    const double began = link_clock();
+    const double began = clock_seconds();
     Error error = {0};
     log_info("took job %s", task->ticket);
     AUTO(Input) input =
         make_folder(inputs, &error) && make_folder(outputs, &error) ? fetch_input(&transfer, inputs, &error) : NULL;
-    const double fetched = link_clock();
+    const double fetched = clock_seconds();
     AUTO(Output) output = input ? compute(task, input, outputs, &error) : NULL;
     if (is_withdrawn(task)) {
         log_info("job %s is no longer wanted", task->ticket);
@@ -95,7 +96,7 @@ json_t *task_do(const Task *task, bool *unfit)
     }
     AUTO(Bundle) bundle = output ? output_bundle(output, &error) : NULL;
     if (bundle && transfer_store(&transfer, bundle, &error)) {
-        log_info("did job %s in %.2f s, of which its files took %.3f s to come", task->ticket, link_clock() - began,
+        log_info("did job %s in %.2f s, of which its files took %.3f s to come", task->ticket, clock_seconds() - began,
                  fetched - began);
         return json_pack("{ss}", "bundle", run);
     }

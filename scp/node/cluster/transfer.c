@@ -1,5 +1,6 @@
 #include "scp/node/cluster/transfer.h"
 
+#include "scp/base/clock.h"
 #include "scp/node/cluster/subjects.h"
 
 enum {
@@ -20,7 +21,7 @@ static bool may_go_on(Transfer *transfer, double rest_seconds, Error *error)
 
 static bool may_retry(Transfer *transfer, double until, Error *error)
 {
-    transfer->lost = link_clock() > until;
+    transfer->lost = clock_seconds() > until;
     return !transfer->lost && may_go_on(transfer, RETRY_SECONDS, error);
 }
 
@@ -49,7 +50,7 @@ static GBytes *ask_for_first(Transfer *transfer, Error *error)
 {
     AUTO_FREE char *supplies = subject_of_supplies(transfer->run);
     link_listen(transfer->link, supplies);
-    const double until = link_clock() + ABSENCE_SECONDS;
+    const double until = clock_seconds() + ABSENCE_SECONDS;
     GBytes *chunk;
     do {
         transfer->asked = 0;
@@ -76,8 +77,8 @@ bool transfer_supply(Transfer *transfer, Bundle *bundle, const char *reply, Erro
     if (number >= bundle_count_chunks(bundle))
         return true;
     if (number == 0)
-        transfer->began = link_clock();
-    const bool slow = (link_clock() - transfer->began) * SLOW_BYTES_PER_SECOND > (number + 1.0) * CHUNK_BYTES;
+        transfer->began = clock_seconds();
+    const bool slow = (clock_seconds() - transfer->began) * SLOW_BYTES_PER_SECOND > (number + 1.0) * CHUNK_BYTES;
     AUTO(GBytes) chunk = bundle_pack_chunk(bundle, number, slow ? PRESS_TIGHT : PRESS_QUICK, error);
     if (chunk)
         link_send(transfer->link, reply, NULL, chunk, &(Error){0});
@@ -88,7 +89,7 @@ bool transfer_supply(Transfer *transfer, Bundle *bundle, const char *reply, Erro
 static bool store_chunk(Transfer *transfer, unsigned number, GBytes *chunk, Error *error)
 {
     AUTO_FREE char *subject = subject_of_output(transfer->ticket, transfer->run, number);
-    const double until = link_clock() + ELECTION_SECONDS;
+    const double until = clock_seconds() + ELECTION_SECONDS;
     while (!link_store(transfer->link, subject, NULL, chunk, error))
         if (!may_retry(transfer, until, error))
             return false;
@@ -109,7 +110,7 @@ GBytes *transfer_read(Transfer *transfer, unsigned number, Error *error)
 {
     AUTO_FREE char *subject = subject_of_output(transfer->ticket, transfer->run, number);
     AUTO(GBytes) chunk = NULL;
-    const double until = link_clock() + ELECTION_SECONDS;
+    const double until = clock_seconds() + ELECTION_SECONDS;
     while (!link_read(transfer->link, &FILE_STREAM, subject, &chunk, error))
         if (!may_retry(transfer, until, error))
             return NULL;

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
+#include "scp/base/clock.h"
 #include "scp/base/log.h"
 #include "scp/node/worker/channel.h"
 #include "scp/node/worker/decoder.h"
@@ -83,7 +84,7 @@ static json_t *ask(Worker *worker, json_t *request, Error *error)
     AUTO(json_t) sent = request;
     if (!is_alive(worker) && !start_process(worker, error))
         return NULL;
-    const gint64 began = g_get_monotonic_time();
+    const double began = clock_seconds();
     AUTO(json_t) answer = channel_send(worker->channel, sent, error) ? channel_receive(worker->channel, error) : NULL;
     const char *message = json_string_value(json_object_get(answer, "error"));
     if (answer && !message)
@@ -91,7 +92,7 @@ static json_t *ask(Worker *worker, json_t *request, Error *error)
     if (answer)
         error_set(error, (ErrorKind)json_integer_value(json_object_get(answer, "kind")), "%s", message);
     else
-        explain_silence(worker, (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC, error);
+        explain_silence(worker, clock_seconds() - began, error);
     // Only a new process gets a lost GPU back.
     forget_process(worker);
     return NULL;

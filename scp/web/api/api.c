@@ -1,3 +1,4 @@
+#include "scp/base/clock.h"
 #include "scp/web/api/request.h"
 
 typedef enum { ANYONE, USERS, RADIOLOGISTS } Audience;
@@ -93,7 +94,7 @@ void api_answer(const Api *api, Exchange *exchange)
         return;
     AUTO_FREE char *cookie = session_cookie_name(request.config);
     request.token = http_cookie(exchange, cookie);
-    AUTO(User) user = route->audience == ANYONE ? NULL : sessions_user(api->sessions, request.token, session_clock());
+    AUTO(User) user = route->audience == ANYONE ? NULL : sessions_user(api->sessions, request.token, clock_seconds());
     AUTO(json_t) body = NULL;
     if (!check_user(exchange, user, route->audience)
         || (g_str_equal(route->method, "POST") && !read_body(exchange, &body)))

@@ -1,3 +1,4 @@
+#include "scp/base/clock.h"
 #include "scp/node/echo.h"
 #include "scp/node/routes.h"
 #include "scp/web/api/request.h"
@@ -77,10 +78,10 @@ bool echo_post(const Request *request)
     Patience patience = site_patience(request->api->site);
     patience.idle_seconds = patience.negotiation_seconds;
     Error error = {0};
-    const double began = session_clock();
+    const double began = clock_seconds();
     if (!echo_peer(request->config, peer, &patience, &error))
         return http_refuse(request->exchange, HTTP_BAD_GATEWAY, "%s", error.message);
-    return request_reply(request, json_pack("{sf}", "seconds", session_clock() - began));
+    return request_reply(request, json_pack("{sf}", "seconds", clock_seconds() - began));
 }
 
 // `jobs` are rows with an id, a study and its uid.

@@ -25,7 +25,6 @@ Handler export_get, cluster_get, metrics_get, health_get;
 
 // Where a session's token travels. The caller frees it.
 char *session_cookie_name(const Config *config);
-double session_clock(void);
 
 // Those that return false or NULL have refused the request.
 

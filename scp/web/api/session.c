@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "scp/base/clock.h"
 #include "scp/node/store/audit.h"
 #include "scp/web/api/request.h"
 
@@ -7,11 +8,6 @@
 char *session_cookie_name(const Config *config)
 {
     return g_strdup_printf("%scadnode-%d", config->console.key ? "__Host-" : "", config->console.port);
-}
-
-double session_clock(void)
-{
-    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
 }
 
 // An empty token removes the cookie.
@@ -57,8 +53,8 @@ bool session_post(const Request *request)
     AUTO_FREE char *name = g_strstrip(g_strdup(typed));
     const Login login = {name, password, request->exchange->client};
     double wait_seconds = 0;
-    AUTO_FREE char *token = sessions_open(request->api->sessions, &login, session_clock(), &wait_seconds);
-    AUTO(User) user = sessions_user(request->api->sessions, token, session_clock());
+    AUTO_FREE char *token = sessions_open(request->api->sessions, &login, clock_seconds(), &wait_seconds);
+    AUTO(User) user = sessions_user(request->api->sessions, token, clock_seconds());
     if (!user)
         return refuse_login(request, &login, wait_seconds);
     Request inside = *request;

@@ -109,6 +109,20 @@ def test_a_connection_that_is_refused_says_why(server, node, keys, tmp_path, fla
     assert complaint in node.run("check-config", "--live", status=1).stdout
 
 
+@pytest.mark.parametrize("strangers", ["share our account", pytest.param("have their own", marks=thorough)])
+def test_no_job_goes_through_a_server_where_strangers_could_read_it(server, node, keys, strangers):
+    server.settings |= server_guard(keys, "nats")
+    login, is_open = server.settings.pop("authorization"), strangers == "share our account"
+    if not is_open:
+        accounts = {"ours": {"users": [login], "jetstream": "enabled"}, "guests": {"users": [{"user": "guest"}]}}
+        server.settings |= {"accounts": accounts, "no_auth_user": "guest"}
+    server.start()
+    node.settings["cluster"] |= client_guard(keys)
+    node.start().wait_for(lambda: "NATS" in node.log)
+    assert ("asks for no login" in node.log, "NATS is there" in node.log) == (is_open, not is_open)
+    assert ("asks for no login" in node.run("check-config", "--live", status=1).stdout) == is_open
+
+
 @thorough
 def test_a_server_that_falls_silent_in_the_handshake_is_given_up(server, node, keys):
     node.settings["cluster"] |= client_guard(keys)
