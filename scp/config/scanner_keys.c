@@ -114,6 +114,7 @@ const Key NAMED_SCANNER_KEYS[] = {
     FIELD("dark", dark, .read = key_read_path),
     FIELD("air_level", air_level, NUMBER(key_read_double, 1e-6, 1e12)),
     FIELD("reduce_rings", reduce_rings, .read = key_read_bool),
+    FIELD("trust_geometry", trust_geometry, .read = key_read_bool),
     FIELD("window", window, .read = read_window),
     {.name = "volume", .members = VOLUME_KEYS},
     FIELD("water_per_mm", water_per_mm, NUMBER(key_read_double, 1e-6, 1e3)),

@@ -86,6 +86,8 @@ static void add_findings(Transaction *tx, json_t *result)
                               describe_item(tx, job, findings, &g_array_index(items, Item, i)));
     for (guint i = 0; i < findings->limits->len; i++)
         json_array_append_new(json_object_get(result, "limits"), json_string(findings->limits->pdata[i]));
+    if (findings->lung)
+        json_object_set_new(result, "scope", json_string(SEARCH_SCOPE));
     AUTO(Findings) reviewed = reviews_findings(tx, job, EDITION_REVIEWED);
     json_object_set_new(result, "guidance", guidance_to_json(&(reviewed ? reviewed : findings)->guidance, true));
     json_object_set_new(result, "comparison", describe_comparison(findings->comparison));

@@ -6,7 +6,7 @@ import { headline } from "./worklist.js";
 const mm = (value) => value.toFixed(1);
 
 function measures(spot) {
-    if (!spot.diameter_mm) return "Too large or too merged to measure; a mass is not excluded";
+    if (!spot.diameter_mm) return "Too large or merged to outline; maybe a mass, airless lung or fluid";
     return joined(
         `${mm(spot.diameter_mm)} mm (${mm(spot.long_axis_mm)} × ${mm(spot.short_axis_mm)})`,
         `${Math.round(spot.volume_mm3).toLocaleString("en")} mm³`,
@@ -154,6 +154,7 @@ export class ResultCard {
         fill(
             this.element,
             element(`h1.outcome.${result.outcome}`, headline(result)),
+            result.scope && element("p.faint", sentence(result.scope)),
             result.limits.map((text) => element("p.limit", text)),
             result.guidance && guidance(result.guidance),
             result.comparison && element("p.faint", sentence(result.comparison)),
