@@ -1,4 +1,4 @@
-"""Times queries to a node that has very many studies. Use a quiet machine:
+"""Times the start of a node that has very many studies, queries to it, and its commands. Use a quiet machine:
 
 PYTHONPATH=tests build/venv/bin/python -m bench.query
 """
@@ -17,6 +17,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.retrieve import processor_seconds
+from support.memory import peak_bytes
 from support.ports import LOOPBACK, free_port
 from support.program import PROGRAM_PATH
 from support.servers import serving
@@ -27,6 +29,7 @@ viewers = ( {{ ae_title = "WS1"; host = "{host}"; port = 104; }} );
 analysis = {{ backend = "cpu"; }};
 """
 STUDIES_PER_PATIENT = 4
+IDLE_SECONDS = 10
 RETURNED = ["PatientName", "PatientID", "AccessionNumber", "StudyDate", "StudyInstanceUID", "ModalitiesInStudy"]
 
 # Each gives a key that study N matches, and has the number of studies that match it.
@@ -35,16 +38,17 @@ QUERIES: dict[str, tuple[Callable[[int], str], int]] = {
     "Patient ID": (lambda n: f"PatientID=P{n // STUDIES_PER_PATIENT:07}", STUDIES_PER_PATIENT),
     "Start of a name": (lambda n: f"PatientName=family{n // STUDIES_PER_PATIENT}^*", STUDIES_PER_PATIENT),
     "Part of a patient ID": (lambda n: f"PatientID=*{n // STUDIES_PER_PATIENT:07}*", STUDIES_PER_PATIENT),
+    "Study description": (lambda n: "StudyDescription=*head*", 0),
 }
 
 
 @contextlib.contextmanager
-def running_node(folder: Path) -> Iterator[int]:
-    """Yields its port."""
+def running_node(folder: Path) -> Iterator[tuple[int, int]]:
+    """Yields its port and its process ID."""
     port = free_port()
     (folder / "node.conf").write_text(CONFIGURATION.format(host=LOOPBACK, port=port))
-    with serving([PROGRAM_PATH, "serve", "--config", "node.conf"], [port], folder, folder / "node.log"):
-        yield port
+    with serving([PROGRAM_PATH, "serve", "--config", "node.conf"], [port], folder, folder / "node.log") as process:
+        yield port, process.pid
 
 
 def add_study(database: sqlite3.Connection, n: int) -> None:
@@ -54,8 +58,9 @@ def add_study(database: sqlite3.Connection, n: int) -> None:
     texts = {"PatientID": f"P{patient:07}", "PatientName": f"Family{patient}^Given", "AccessionNumber": f"A{n:07}"}
     texts |= {"StudyInstanceUID": uid, "StudyDate": date, "StudyTime": "120000", "StudyDescription": "CT chest"}
     database.execute(
-        "INSERT INTO studies (id, uid, state, folder, received) VALUES (?, ?, 'settled', ?, ?)",
-        [n, uid, f"images/{n}", time.time()],
+        "INSERT INTO studies (id, uid, patient_id, accession_number, state, folder, received)"
+        " VALUES (?, ?, ?, ?, 'settled', ?, ?)",
+        [n, uid, texts["PatientID"], texts["AccessionNumber"], f"images/{n}", time.time()],
     )
     database.execute("INSERT INTO series (id, study, uid) VALUES (?, ?, ?)", [n, n, f"{uid}.CT"])
     database.execute(
@@ -86,6 +91,31 @@ def milliseconds_per_query(port: int, key: str, matches: int, repeats: int) -> f
     return 1000 * seconds / repeats
 
 
+def report_node(pid: int, start_seconds: float) -> None:
+    started = processor_seconds(pid)
+    time.sleep(IDLE_SECONDS)
+    peak_kb = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0])
+    print(f"Listening after {start_seconds:.2f} s ({started:.2f} processor seconds), in {peak_kb / 1024:.0f} MiB")
+    print(f"Idle for {IDLE_SECONDS} s: {processor_seconds(pid) - started:.2f} processor seconds")
+
+
+def report_commands(folder: Path) -> None:
+    for words in (["status"], ["status", "A0000005"], ["retry"]):
+        began = time.monotonic()
+        peak = peak_bytes(
+            "/bin/sh", "-c", 'exec "$@" >/dev/null', "-", PROGRAM_PATH, *words, "--config", folder / "node.conf"
+        )
+        print(f"cadnode {' '.join(words)}: {time.monotonic() - began:.2f} s, {peak / 2**20:.0f} MiB", flush=True)
+
+
+def report_queries(port: int, arguments: argparse.Namespace) -> None:
+    print(f"| Among {arguments.studies:,} studies, by | Matches | Median | Slowest run |\n|---|---|---|---|")
+    for title, (key_of, matches) in QUERIES.items():
+        studies = random.Random(1).sample(range(STUDIES_PER_PATIENT, arguments.studies), arguments.runs)
+        times = [milliseconds_per_query(port, key_of(n), matches, arguments.repeats if matches else 1) for n in studies]
+        print(f"| {title} | {matches} | {statistics.median(times):.1f} ms | {max(times):.1f} ms |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=100_000)
@@ -99,12 +129,11 @@ def main() -> None:
         with contextlib.closing(sqlite3.connect(folder / "spool" / "cadnode.db")) as database, database:
             for n in range(STUDIES_PER_PATIENT, arguments.studies + STUDIES_PER_PATIENT):
                 add_study(database, n)
-        print(f"| Among {arguments.studies:,} studies, by | Matches | Median | Slowest run |\n|---|---|---|---|")
-        with running_node(folder) as port:
-            for title, (key_of, matches) in QUERIES.items():
-                studies = random.Random(1).sample(range(STUDIES_PER_PATIENT, arguments.studies), arguments.runs)
-                times = [milliseconds_per_query(port, key_of(n), matches, arguments.repeats) for n in studies]
-                print(f"| {title} | {matches} | {statistics.median(times):.1f} ms | {max(times):.1f} ms |", flush=True)
+        began = time.monotonic()
+        with running_node(folder) as (port, pid):
+            report_node(pid, time.monotonic() - began)
+            report_queries(port, arguments)
+            report_commands(folder)
 
 
 if __name__ == "__main__":

@@ -295,7 +295,7 @@ bool incoming_check_cancel(Incoming *incoming, bool *cancelled, Error *error)
 
 bool incoming_can_store(const Incoming *incoming, const Parcel *parcel)
 {
-    return incoming->link.context_for(*parcel) != 0;
+    return incoming->link.context_for(*parcel) != nullptr;
 }
 
 bool incoming_store(Incoming *incoming, const Parcel *parcel, uint16_t *status, Error *error)

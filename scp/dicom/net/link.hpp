@@ -10,6 +10,7 @@
 #include <dcmtk/dcmnet/dcmtrans.h>
 #include <mutex>
 #include <string>
+#include <vector>
 
 extern "C" {
 #include "scp/dicom/net/parcel.h"
@@ -41,8 +42,12 @@ class Link : private DcmTransportLayer
     bool answer_store(uint16_t status, DcmDataset *detail, Error *error);
     bool answer_report(uint16_t status, Error *error);
 
-    // The context in which the parcel can be sent, or 0.
-    T_ASC_PresentationContextID context_for(const Parcel &parcel) const;
+    struct Context {
+        T_ASC_PresentationContextID id;
+        std::string sop_class_uid, syntax_uid;
+    };
+    // The accepted context in which the parcel can be sent, or null.
+    const Context *context_for(const Parcel &parcel) const;
     // Sends it there, and waits for the status. A C-CANCEL that comes meanwhile is left in `cancel`, unless that is
     // null.
     bool store(const Parcel &parcel, uint16_t *status, T_DIMSE_DetectedCancelParameters *cancel, Error *error);
@@ -82,6 +87,7 @@ class Link : private DcmTransportLayer
     static Clock::time_point after(double seconds);
     void limit_to(double seconds);
 
+    const std::vector<Context> &storage_contexts() const;
     bool await_stored(DIC_US message_id, uint16_t *status, T_DIMSE_DetectedCancelParameters *cancel, Error *error);
 
     Patience patience;
@@ -92,5 +98,6 @@ class Link : private DcmTransportLayer
     std::unique_lock<std::mutex> handover;
     Clock::time_point deadline = Clock::time_point::max();
     Clock::time_point end = Clock::time_point::max(); // Of patience.total_seconds.
+    mutable std::vector<Context> sendable; // Once they were needed.
     size_t allowance = SIZE_MAX;
 };

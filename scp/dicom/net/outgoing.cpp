@@ -105,7 +105,7 @@ bool outgoing_echo(Outgoing *outgoing, uint16_t *status, Error *error)
 
 bool outgoing_can_store(const Outgoing *outgoing, const Parcel *parcel)
 {
-    return outgoing->link.context_for(*parcel) != 0;
+    return outgoing->link.context_for(*parcel) != nullptr;
 }
 
 bool outgoing_store(Outgoing *outgoing, const Parcel *parcel, uint16_t *status, Error *error)

@@ -81,7 +81,10 @@ OFCondition send_command(const Channel &channel, const T_DIMSE_C_StoreRQ &reques
 OFCondition send_end_of_file(const Channel &channel, const char *path, size_t count)
 {
     std::vector<char> piece(channel.association->sendPDVLength & ~size_t{1});
-    std::ifstream file(path, std::ios::binary);
+    char buffer[64 << 10];
+    std::ifstream file;
+    file.rdbuf()->pubsetbuf(buffer, sizeof buffer);
+    file.open(path, std::ios::binary);
     file.seekg(-static_cast<std::streamoff>(count), std::ios::end);
     OFCondition sent = EC_Normal;
     while (count > 0 && sent.good()) {
@@ -114,23 +117,31 @@ T_DIMSE_Message request_for(const Parcel &parcel, DIC_US message_id)
 
 } // namespace
 
-// An uncompressed file is converted as it is sent, if need be.
-T_ASC_PresentationContextID Link::context_for(const Parcel &parcel) const
+// A viewer proposes over a hundred, and DCMTK walks and copies its list for each.
+const std::vector<Link::Context> &Link::storage_contexts() const
 {
-    const bool called = network->role == NET_ACCEPTOR;
-    T_ASC_PresentationContextID best = 0;
-    for (int i = 0; i < ASC_countPresentationContexts(association->params); i++) {
+    const bool called = network->role == NET_ACCEPTOR, listed = !sendable.empty();
+    for (int i = 0; !listed && i < ASC_countPresentationContexts(association->params); i++) {
         T_ASC_PresentationContext context;
-        if (ASC_getPresentationContext(association->params, i, &context).bad()
-            || strcmp(context.abstractSyntax, parcel.sop_class_uid) != 0
-            || ASC_findAcceptedPresentationContext(association->params, context.presentationContextID, &context).bad()
-            || (called && context.acceptedRole != ASC_SC_ROLE_SCP && context.acceptedRole != ASC_SC_ROLE_SCUSCP))
+        if (ASC_getPresentationContext(association->params, i, &context).good()
+            && ASC_findAcceptedPresentationContext(association->params, context.presentationContextID, &context).good()
+            && (!called || context.acceptedRole == ASC_SC_ROLE_SCP || context.acceptedRole == ASC_SC_ROLE_SCUSCP))
+            sendable.push_back({context.presentationContextID, context.abstractSyntax, context.acceptedTransferSyntax});
+    }
+    return sendable;
+}
+
+// An uncompressed file is converted as it is sent, if need be.
+const Link::Context *Link::context_for(const Parcel &parcel) const
+{
+    const Context *best = nullptr;
+    for (const Context &context : storage_contexts()) {
+        if (context.sop_class_uid != parcel.sop_class_uid)
             continue;
-        if (strcmp(context.acceptedTransferSyntax, parcel.compression ? parcel.compression : EXPLICIT_LITTLE_ENDIAN)
-            == 0)
-            return context.presentationContextID;
-        if (!best && !parcel.compression && is_native(context.acceptedTransferSyntax))
-            best = context.presentationContextID;
+        if (context.syntax_uid == (parcel.compression ? parcel.compression : EXPLICIT_LITTLE_ENDIAN))
+            return &context;
+        if (!best && !parcel.compression && is_native(context.syntax_uid.c_str()))
+            best = &context;
     }
     return best;
 }
@@ -153,12 +164,12 @@ bool Link::await_stored(DIC_US message_id, uint16_t *status, T_DIMSE_DetectedCan
 
 bool Link::store(const Parcel &parcel, uint16_t *status, T_DIMSE_DetectedCancelParameters *cancel, Error *error)
 {
-    T_ASC_PresentationContext accepted;
-    if (!check(ASC_findAcceptedPresentationContext(association->params, context_for(parcel), &accepted), error))
-        return false;
-    const Channel channel = {association, accepted.presentationContextID};
+    const Context *context = context_for(parcel);
+    if (!context)
+        return FAIL(error, ERROR_USAGE, "it does not take %s", parcel.sop_class_uid);
+    const Channel channel = {association, context->id};
     T_DIMSE_Message request = request_for(parcel, association->nextMsgID++);
-    const size_t count = straight_bytes(parcel.path, accepted.acceptedTransferSyntax);
+    const size_t count = straight_bytes(parcel.path, context->syntax_uid.c_str());
     const auto send = [&] {
         if (count == 0)
             return DIMSE_sendMessageUsingFileData(association, channel.context, &request, nullptr, parcel.path, nullptr,
