@@ -46,6 +46,15 @@ typedef enum {
     AIM_BY_DEFAULT,
 } Aim;
 
+// What a rule can set for an analysis, as flags.
+typedef enum {
+    SETTING_THRESHOLD = 1 << 0,
+    SETTING_PROGRAMME = 1 << 1,
+    SETTING_STRENGTH = 1 << 2,
+    SETTING_PROFILE = 1 << 3,
+    SETTING_FEED = 1 << 4,
+} Setting;
+
 typedef struct Analysis Analysis;
 
 // It has either `run`, for the best CT series of a study, or `derive`, for every series that it takes.
@@ -53,6 +62,7 @@ struct Analysis {
     const char *name;
     // From the headers. `instances`, of Instance, is NULL for a volume file.
     Aim (*aim)(const Analysis *analysis, const GPtrArray *instances);
+    unsigned settings; // Setting flags: those that it heeds.
 
     // Fills the findings, or marks them as skipped. An ERROR_INPUT makes them failed.
     bool (*run)(const AnalysisInput *input, Findings *findings, Steps *steps, Error *error);
