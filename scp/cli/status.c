@@ -51,24 +51,54 @@ static void print_cluster(const json_t *cluster)
                           row_text(worker, "device"));
 }
 
-static void print_status(const json_t *status)
+static void print_overview(G_GNUC_UNUSED void *context, json_t *overview)
 {
-    printf("The node is %s.\n", json_is_true(json_object_get(status, "running")) ? "running" : "not running");
-    if (json_object_get(status, "cluster"))
-        print_cluster(json_object_get(status, "cluster"));
-    int64_t study = 0;
-    foreach (series, json_object_get(status, "series")) {
-        if (row_int(series, "study") != study) {
-            study = row_int(series, "study");
-            putchar('\n');
-            command_print(stdout, "study %" G_GINT64_FORMAT "  %s  accession %s  patient %s  %s", study,
-                          row_text(series, "received"), text_or(series, "accession_number", "-"),
-                          text_or(series, "patient_id", "-"), row_text(series, "study_instance_uid"));
-        }
+    printf("The node is %s.\n", json_is_true(json_object_get(overview, "running")) ? "running" : "not running");
+    if (json_object_get(overview, "cluster"))
+        print_cluster(json_object_get(overview, "cluster"));
+}
+
+static void print_study(void *printed, json_t *all_series)
+{
+    const json_t *first = json_array_get(all_series, 0);
+    putchar('\n');
+    command_print(stdout, "study %" G_GINT64_FORMAT "  %s  accession %s  patient %s  %s", row_int(first, "study"),
+                  row_text(first, "received"), text_or(first, "accession_number", "-"),
+                  text_or(first, "patient_id", "-"), row_text(first, "study_instance_uid"));
+    foreach (series, all_series)
         print_series(series);
-    }
-    if (!study)
+    *(bool *)printed = true;
+}
+
+static bool print_text(const Config *config, char *const *names, Error *error)
+{
+    bool printed = false;
+    if (!status_report(config, names, &(StatusReader){print_overview, print_study, &printed}, error))
+        return false;
+    if (!printed)
         puts("Nothing has been received.");
+    return true;
+}
+
+static void gather_overview(void *status, json_t *overview)
+{
+    json_object_update(status, overview);
+    json_object_set_new(status, "series", json_array());
+}
+
+static void gather_study(void *status, json_t *series)
+{
+    json_array_extend(json_object_get(status, "series"), series);
+}
+
+static bool print_json(const Config *config, char *const *names, Error *error)
+{
+    AUTO(json_t) status = json_object();
+    if (!status_report(config, names, &(StatusReader){gather_overview, gather_study, status}, error))
+        return false;
+    json_dumpf(status, stdout, JSON_INDENT(2));
+    putchar('\n');
+    return true;
 }
 
 static ExitStatus run(char **arguments)
@@ -86,16 +116,7 @@ static ExitStatus run(char **arguments)
     if (!command_parse(arguments, "Shows each series and where it stands.", options, &error))
         return command_fail(&error);
     AUTO(Config) config = config_load(path, CONFIG_FOR_NODE, &error);
-    AUTO(json_t) status = config ? status_take(config, names, &error) : NULL;
-    if (!status)
-        return command_fail(&error);
-    if (as_json) {
-        json_dumpf(status, stdout, JSON_INDENT(2));
-        putchar('\n');
-    } else {
-        print_status(status);
-    }
-    return EXIT_DONE;
+    return config && (as_json ? print_json : print_text)(config, names, &error) ? EXIT_DONE : command_fail(&error);
 }
 
 const Command status_command = {"status", "Show each series and where it stands", run};

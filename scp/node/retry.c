@@ -69,6 +69,15 @@ static void retry_study(Transaction *tx, const Spool *spool, const Config *confi
     outcome->deliveries += deliveries;
 }
 
+// Only these are looked at, since the node cannot store anything meanwhile.
+static json_t *list_troubled(Transaction *tx)
+{
+    return db_run(
+        tx, "SELECT study AS id FROM jobs WHERE status = 'failed' AND (SELECT folder FROM studies WHERE id = study) IS "
+            "NOT NULL"
+            " UNION SELECT study FROM deliveries d CROSS JOIN jobs j ON j.id = d.job WHERE d.state != 'delivered'");
+}
+
 bool retry_ask(const Config *config, const RetryRequest *request, RetryOutcome *outcome, Error *error)
 {
     *outcome = (RetryOutcome){0};
@@ -76,8 +85,7 @@ bool retry_ask(const Config *config, const RetryRequest *request, RetryOutcome *
     if (!spool)
         return false;
     AUTO(Transaction) tx = db_begin(spool->db, DB_DURABLE);
-    foreach (study, request->names ? studies_find(tx, request->names)
-                                   : db_run(tx, "SELECT DISTINCT study AS id FROM jobs WHERE folder IS NOT NULL"))
+    foreach (study, request->names ? studies_find(tx, request->names) : list_troubled(tx))
         retry_study(tx, spool, config, request, row_int(study, "id"), outcome);
     if (!db_commit(tx, error))
         return false;
@@ -105,8 +113,7 @@ bool retry_give_up(const Config *config, char *const *names, const char *destina
     }
     if (!db_commit(tx, error))
         return false;
-    foreach (record, records)
-        audit(spool, "abandoned", NULL, json_incref(record));
+    audit_each(spool, "abandoned", NULL, STEAL(records));
     spool_wake(spool);
     return *count > 0
            || FAIL(error, ERROR_INPUT, "no delivery of these studies to \"%s\" has failed; see cadnode status",

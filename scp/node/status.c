@@ -134,19 +134,36 @@ json_t *status_of_cluster(Transaction *tx, const Config *config)
     return cluster;
 }
 
-json_t *status_take(const Config *config, char *const *names, Error *error)
+// Leaves the studies that are to be shown in `studies`, for the caller.
+static json_t *take_overview(const Spool *spool, const Config *config, char *const *names, json_t **studies,
+                             Error *error)
 {
-    if (!spool_exists(config->node.spool))
-        return json_pack("{sb s[]}", "running", false, "series");
-    AUTO(Spool) spool = spool_visit(config->node.spool, error);
-    if (!spool)
-        return NULL;
-    AUTO(json_t) series = json_array();
     AUTO(Transaction) tx = db_begin(spool->db, DB_READ);
-    foreach (study, names ? studies_find(tx, names) : list_recent(tx))
-        json_array_extend(series, status_of_study(tx, config, row_int(study, "id")));
+    *studies = json_incref(names ? studies_find(tx, names) : list_recent(tx));
     const bool running = spool_wake(spool);
     AUTO(json_t) cluster = running ? status_of_cluster(tx, config) : NULL;
-    return db_commit(tx, error) ? json_pack("{sb sO* sO}", "running", running, "cluster", cluster, "series", series)
-                                : NULL;
+    return db_commit(tx, error) ? json_pack("{sb sO*}", "running", running, "cluster", cluster) : NULL;
+}
+
+bool status_report(const Config *config, char *const *names, const StatusReader *reader, Error *error)
+{
+    const bool used = spool_exists(config->node.spool);
+    AUTO(Spool) spool = used ? spool_visit(config->node.spool, error) : NULL;
+    if (used && !spool)
+        return false;
+    AUTO(json_t) studies = NULL;
+    AUTO(json_t) overview =
+        used ? take_overview(spool, config, names, &studies, error) : json_pack("{sb}", "running", false);
+    if (!overview)
+        return false;
+    reader->take_overview(reader->context, overview);
+    foreach (study, studies) {
+        AUTO(Transaction) tx = db_begin(spool->db, DB_READ);
+        json_t *series = status_of_study(tx, config, row_int(study, "id"));
+        if (!db_commit(tx, error))
+            return false;
+        if (json_array_size(series) > 0)
+            reader->take_study(reader->context, series);
+    }
+    return true;
 }

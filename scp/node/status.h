@@ -4,9 +4,15 @@
 #include "scp/config/config.h"
 #include "scp/node/store/db.h"
 
-// {running, cluster?, series: [...]}, oldest first. `names` select studies as in studies_find. NULL selects the newest
-// studies, and all that have files in the spool.
-json_t *status_take(const Config *config, char *const *names, Error *error);
+typedef struct {
+    void (*take_overview)(void *context, json_t *overview); // {running, cluster?}
+    void (*take_study)(void *context, json_t *series);
+    void *context;
+} StatusReader;
+
+// Gives the overview, and then one study at a time, oldest first. `names` select studies as in studies_find. NULL
+// selects the newest studies, and all that have files in the spool.
+bool status_report(const Config *config, char *const *names, const StatusReader *reader, Error *error);
 
 // The cluster's report, with the jobs that are `queued` in the spool. NULL without the group. Only for a running node.
 json_t *status_of_cluster(Transaction *tx, const Config *config);

@@ -2,10 +2,14 @@
 
 #include "scp/node/store/catalogue.h"
 
+// So many take a few milliseconds, for which nothing can be stored.
+enum { STUDIES_PER_SIFTING = 1000 };
+
 struct Search {
     const Spool *spool;
     const Query *query;
     json_t *studies;      // The IDs of those that may match and are still to be looked at, in ascending order.
+    int64_t unsifted;     // The studies up to this ID are still to be put into that list.
     GHashTable *patients; // Those that were found.
 };
 
@@ -51,7 +55,8 @@ static const struct {
     {"StudyDate", STUDIES_WHERE("study_date BETWEEN ?1 ->> 0 AND ?1 ->> 1"), NULL},
 };
 
-// A row with the `ids` of the studies that may match. query_matches has the last word.
+// A row with the `ids` of the studies that may match or, without a key that has an index, with the highest ID as
+// `unsifted`. query_matches has the last word.
 static const json_t *narrow(Transaction *tx, const Query *query)
 {
     for (size_t i = 0; i < COUNT_OF(INDEXES); i++) {
@@ -61,7 +66,38 @@ static const json_t *narrow(Transaction *tx, const Query *query)
         AUTO_FREE char *value = INDEXES[i].to_glob ? INDEXES[i].to_glob(key->values[0]) : to_json_list(key->values);
         return json_array_get(db_execute(tx, INDEXES[i].sql, (const DbValue[]){{0}, db_text(value)}, 1), 0);
     }
-    return db_row(tx, STUDIES_WHERE("true"));
+    return db_row(tx, "SELECT '[]' AS ids, max(study) AS unsifted FROM catalogue");
+}
+
+// The keyword of a text that some series of a matching study must have, and a pattern for it. NULL if there is none.
+static const char *choose_sieve(const Query *query, char **glob)
+{
+    for (guint i = 0; i < query->keys->len; i++) {
+        const QueryKey *key = &g_array_index(query->keys, QueryKey, i);
+        const Attribute *attribute = key->attribute;
+        if (!key->values || key->values[1] || (attribute->form != FORM_TEXT && attribute->form != FORM_CODES))
+            continue;
+        // A code may be one of several.
+        AUTO_FREE char *wide = g_strconcat("*", key->values[0], "*", NULL);
+        *glob = to_glob(wide);
+        return g_str_equal(attribute->keyword, "ModalitiesInStudy") ? "Modality" : attribute->keyword;
+    }
+    return NULL;
+}
+
+static bool sift(Search *search, Error *error)
+{
+    AUTO_FREE char *glob = NULL;
+    const char *keyword = choose_sieve(search->query, &glob);
+    const int64_t last = search->unsifted;
+    search->unsifted = MAX(last - STUDIES_PER_SIFTING, 0);
+    AUTO(Transaction) tx = db_begin(search->spool->db, DB_READ);
+    const json_t *found =
+        db_row(tx, STUDIES_WHERE("study > ?1 AND study <= ?2 AND (?3 IS NULL OR ifnull(texts ->> ?3, '') GLOB ?4)"),
+               db_int(search->unsifted), db_int(last), db_text(keyword), db_text(glob));
+    AUTO(json_t) ids = row_json(found, "ids");
+    json_array_extend(search->studies, ids);
+    return db_commit(tx, error);
 }
 
 Search *search_begin(const Spool *spool, const Query *query, Error *error)
@@ -72,7 +108,7 @@ Search *search_begin(const Spool *spool, const Query *query, Error *error)
     const json_t *studies = narrow(tx, query);
     if (!db_commit(tx, error))
         return NULL;
-    const Search search = {spool, query, row_json(studies, "ids"),
+    const Search search = {spool, query, row_json(studies, "ids"), row_int(studies, "unsifted"),
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return g_memdup2(&search, sizeof search);
 }
@@ -86,7 +122,7 @@ void search_end(Search *search)
 
 bool search_is_over(const Search *search)
 {
-    return json_array_size(search->studies) == 0;
+    return json_array_size(search->studies) == 0 && search->unsifted == 0;
 }
 
 static void put_count(json_t *texts, const char *keyword, int64_t count)
@@ -172,6 +208,8 @@ static bool is_new_patient(Search *search, const json_t *texts)
 json_t *search_next(Search *search, Error *error)
 {
     const Query *query = search->query;
+    if (json_array_size(search->studies) == 0)
+        return sift(search, error) ? json_array() : NULL;
     const size_t last = json_array_size(search->studies) - 1;
     AUTO(json_t) entries =
         load_entries(search->spool, json_integer_value(json_array_get(search->studies, last)), error);
