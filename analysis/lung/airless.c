@@ -37,9 +37,9 @@ typedef struct {
 // One lung, seen from the back or from its side.
 typedef struct {
     const Volume *mask, *scan;
-    IndexMap to_scan;
-    int first[3], last[3]; // The lung's box.
-    int axis, outwards;    // Rays run along this axis, with a step of 1 or -1.
+    IndexMap halves_to_scan; // From half voxels of the mask.
+    int first[3], last[3];   // The lung's box.
+    int axis, outwards;      // Rays run along this axis, with a step of 1 or -1.
     Gap *by_level;
 } Wall;
 
@@ -48,18 +48,20 @@ static bool is_lung(const Volume *mask, const int at[3])
     return mask->u8[voxel_offset(volume_size(mask), at[0], at[1], at[2])] & MASK_LUNG;
 }
 
-// The mean of the scan's voxels around a mask voxel: a single one of a low-dose scan can pass for bone.
+// The mean over a cube of 3 mm: less of a sharp, low-dose scan can pass for bone.
 static double density_at(const Wall *wall, const int at[3])
 {
-    enum { CORNERS = 8 };
-    int first[3];
-    for (int c = 0; c < 3; c++)
-        first[c] = (int)floorf(index_map_apply(&wall->to_scan, c, at[0], at[1], at[2]));
-    double sum = 0;
-    for (int i = 0; i < CORNERS; i++)
-        sum += wall->scan->i16[voxel_offset_clamped(volume_size(wall->scan), first[0] + i % 2, first[1] + i / 2 % 2,
-                                                    first[2] + i / 4)];
-    return sum / CORNERS;
+    enum { SAMPLES = 27 };
+    const IndexMap map = wall->halves_to_scan;
+    int sum = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        const int x = 2 * at[0] + i % 3 - 1, y = 2 * at[1] + i / 3 % 3 - 1, z = 2 * at[2] + i / 9 - 1;
+        int voxel[3];
+        for (int c = 0; c < 3; c++)
+            voxel[c] = (int)(index_map_apply(&map, c, x, y, z) + 0.5F);
+        sum += wall->scan->i16[voxel_offset_clamped(volume_size(wall->scan), voxel[0], voxel[1], voxel[2])];
+    }
+    return (double)sum / SAMPLES;
 }
 
 // Moves `at` along its ray to the outermost voxel of the lung. False if the ray misses it.
@@ -152,9 +154,12 @@ static bool find_deepest_gap(const Sides *sides, const Volume *scan, int outward
     const Lungs *lungs = sides->lungs;
     const int levels = (lungs->last[2] - lungs->first[2]) / WINDOW_EVERY + 1;
     AUTO_FREE Gap *by_level = allocate(levels, sizeof *by_level, error);
+    Grid halves = lungs->host_mask->grid;
+    for (int c = 0; c < 3; c++)
+        halves.step_mm[c] = vec3_scale(halves.step_mm[c], 0.5);
     Wall wall = {.mask = lungs->host_mask,
                  .scan = scan,
-                 .to_scan = index_map_between(&lungs->host_mask->grid, &scan->grid),
+                 .halves_to_scan = index_map_between(&halves, &scan->grid),
                  .by_level = by_level};
     memcpy(wall.first, lungs->first, sizeof wall.first);
     memcpy(wall.last, lungs->last, sizeof wall.last);
