@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "scp/node/review/reviews.h"
 #include "scp/node/store/derivations.h"
 #include "scp/node/store/standing.h"
 #include "scp/node/store/studies.h"
@@ -54,6 +55,22 @@ int64_t jobs_request(Transaction *tx, const JobRequest *request)
     return row_int(job, "id");
 }
 
+// Studies between the prior and this one have been passed over, and the numbers that they gave are taken all the same.
+static void reserve_numbers(Transaction *tx, int64_t job, int64_t prior_series, json_t *document)
+{
+    const json_t *between =
+        db_row(tx,
+               "SELECT max(document ->> '$.comparison.numbers_used') AS used"
+               " FROM catalogue own, catalogue prior, catalogue c"
+               " JOIN jobs j ON j.study = c.study AND j.series = c.series JOIN findings f ON f.job = j.id"
+               " WHERE own.series = (SELECT series FROM jobs WHERE id = ?) AND prior.series = ?"
+               "  AND c.patient_id = own.patient_id AND +c.study_date > prior.study_date"
+               "  AND +c.study_date < own.study_date AND json_valid(document)",
+               db_int(job), db_int(prior_series));
+    json_t *used = json_object_get(json_object_get(document, "comparison"), "numbers_used");
+    json_integer_set(used, MAX(json_integer_value(used), row_int(between, "used")));
+}
+
 static json_t *make_manifest(Transaction *tx, const Spool *spool, const Claim *claim, const JobSettings *settings)
 {
     AUTO(Job) job = job_create(claim->analysis, settings);
@@ -68,6 +85,8 @@ static json_t *make_manifest(Transaction *tx, const Spool *spool, const Claim *c
                            db_int(claim->id))) {
         AUTO(GPtrArray) paths = studies_paths(tx, spool, row_int(input, "series"), row_int(input, "revision"));
         AUTO(json_t) document = row_json(input, "document");
+        if (document)
+            reserve_numbers(tx, claim->id, row_int(input, "series"), document);
         if (row_text(input, "reason"))
             job_lack_prior(job, row_text(input, "reason"));
         else if (document)
@@ -92,15 +111,6 @@ static const json_t *find_earlier(Transaction *tx, const Claim *claim)
         db_int(claim->id));
 }
 
-// A document that cannot be read is as good as none: the analysis runs again.
-static Findings *load_findings(Transaction *tx, int64_t job)
-{
-    AUTO(json_t) document =
-        row_json(db_row(tx, "SELECT document FROM findings WHERE job = ?", db_int(job)), "document");
-    Error ignored;
-    return document ? findings_from_json(document, &ignored) : NULL;
-}
-
 // A later study may have taken its nodules' numbers and UIDs from these findings, so the result must have the same.
 static void adopt_silent_findings(Transaction *tx, Claim *claim, int64_t series)
 {
@@ -109,7 +119,7 @@ static void adopt_silent_findings(Transaction *tx, Claim *claim, int64_t series)
                "SELECT id, fingerprint FROM jobs j WHERE series = ? AND analysis = ? AND silent"
                " AND EXISTS (SELECT 1 FROM job_inputs WHERE findings = j.id) ORDER BY id DESC LIMIT 1",
                db_int(series), db_text(claim->analysis));
-    claim->known_findings = load_findings(tx, row_int(silent, "id"));
+    claim->known_findings = reviews_findings(tx, row_int(silent, "id"), EDITION_FOUND);
     if (claim->known_findings)
         claim->known_fingerprint = g_strdup(row_text(silent, "fingerprint"));
 }
@@ -148,7 +158,8 @@ Claim *jobs_claim(Transaction *tx, const Spool *spool, int64_t id, const JobSett
     JobSettings own = *settings;
     own.guess = row_int(job, "guess");
     claim->manifest = make_manifest(tx, spool, claim, &own);
-    claim->findings = load_findings(tx, claim->id);
+    // A document that cannot be read is as good as none: the analysis runs again.
+    claim->findings = reviews_findings(tx, claim->id, EDITION_FOUND);
     const json_t *earlier = find_earlier(tx, claim);
     if (!row_int(earlier, "rerun") && !row_int(earlier, "withdrawn"))
         claim->known_fingerprint = g_strdup(row_text(earlier, "fingerprint"));

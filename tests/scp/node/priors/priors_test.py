@@ -208,6 +208,17 @@ def test_a_scan_of_the_heart_does_not_hide_the_chest_ct_before_it(node, pacs, sc
 
 
 @pytest.mark.slow
+def test_the_numbers_of_a_scan_that_is_passed_over_are_not_given_again(node, scan, clear_phantom, small_phantom):
+    chest, heart, current = scan(2024, clear_phantom), scan(2025, small_phantom), scan(2026, small_phantom)
+    node.start()
+    for study in (chest, heart[len(heart) // 2 :], current):
+        analyse(node, study)
+    assert outcome(node, current) == chest[0].StudyInstanceUID
+    numbers = [track["number"] for study in (heart, current) for track in comparison(node, study)["tracks"]]
+    assert numbers == [1, 2, 3, 4]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("older", [True, False], ids=["an older one", "no other"])
 def test_a_prior_that_cannot_be_compared_gives_way_to_the_one_before_it(node, pacs, scan, older):
     first, current = scan(2024), scan(2026)
