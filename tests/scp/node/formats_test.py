@@ -8,7 +8,7 @@ import pytest
 
 from scp.node.derivations_test import CLASSES
 from support.archive import Viewer
-from support.node import as_new_series
+from support.node import as_new_series, changed
 
 
 def restore(node, folder):
@@ -85,3 +85,16 @@ def test_the_work_in_a_spool_and_the_findings_documents_of_format_2_are_carried_
     assert status[3]["jobs"][0]["findings_uid"] == "2.25.328894960616520533138857327153890747720"
     assert numbers(reports["B4"], "volume") == pytest.approx([1481], abs=1)
     assert tracking_uids(reports["B5"]) == tracking_uids(reports["B2"]) != set()
+
+
+@pytest.mark.slow
+def test_a_spool_of_format_3_still_knows_the_pixels_of_a_deleted_series(node, pacs):
+    """C1 and C2 share all UIDs. C1 is deleted. C2, whose stored values are higher by one, is undelivered."""
+    restore(node, "format-3")
+    images = [pydicom.dcmread(path) for path in node.files("images")]
+    for image in images:
+        image.PixelData = (image.pixel_array - 1).tobytes()
+    node.start(keep_days=36500).send(changed(images, PatientID="C3"))
+    assert [series["state"] for series in node.settle()] == ["replaced", "analysed", "analysed"]
+    replacing = {report.PatientID: "PredecessorDocumentsSequence" in report for report in pacs.reports}
+    assert replacing == {"C2": False, "C3": True}

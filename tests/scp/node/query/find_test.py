@@ -73,6 +73,7 @@ def stocked(cadnode, tmp_path_factory, least_phantom):
         ({"StudyInstanceUID": "1.2.*"}, []),
         ({"ModalitiesInStudy": ["MR", "CT"], "PatientID": "P6"}, ["A6"]),
         ({"ModalitiesInStudy": "MR"}, []),
+        ({"ModalitiesInStudy": "C?", "StudyTime": "120001-"}, ["A3"]),
     ],
 )
 def test_keys_match_as_the_standard_says(stocked, keys, expected):
