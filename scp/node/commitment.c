@@ -78,11 +78,10 @@ static bool record_report(const Site *site, const Party *party, const GPtrArray 
                     name, failed, dataset_integer(dataset_item(report, FAILED_SEQUENCE, 0), FAILURE_REASON, 0));
     else
         spool_event(tx, row_int(delivery, "study"), state, "%s committed %d results", name, committed);
-    if (!db_commit(tx, error))
+    if (!site_commit(site, tx, error))
         return false;
     audit(site->spool, "committed", party,
           json_pack("{ss si si}", "study", row_text(delivery, "study_uid"), "committed", committed, "failed", failed));
-    bell_ring(site->bell);
     return true;
 }
 

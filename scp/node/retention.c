@@ -38,7 +38,7 @@ static void discard_findings(Transaction *tx, int64_t study, bool compared_later
     for (size_t i = 0; analysis_at(i); i++)
         db_run(tx,
                "DELETE FROM findings WHERE job IN (SELECT id FROM jobs j WHERE study = ? AND analysis = ?"
-               " AND (NOT ? OR status != 'analysed' OR " IS_REPLACED("j.id") "))",
+               " AND (NOT ? OR status != 'analysed' OR " IS_REPLACED "))",
                db_int(study), db_text(analysis_at(i)->name), db_int(compared_later && analysis_at(i)->compares));
     foreach (picture,
              db_run(tx,

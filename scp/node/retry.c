@@ -11,9 +11,8 @@ static size_t rerun_series(Transaction *tx, int64_t study, bool analysed_too)
         tx,
         "UPDATE jobs AS j SET rerun = 1 WHERE study = ? AND state = 'done' AND skip_reason IS NULL AND NOT silent"
         " AND id = (SELECT max(id) FROM jobs WHERE series = j.series AND analysis = j.analysis AND skip_reason IS NULL)"
-        " AND (status = 'failed' OR ? AND NOT " IS_REPLACED(
-            "j.id") ")"
-                    " AND EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) RETURNING id",
+        " AND (status = 'failed' OR ? AND NOT " IS_REPLACED ")"
+        " AND EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) RETURNING id",
         db_int(study), db_int(analysed_too)));
     if (count > 0 || analysed_too)
         studies_reopen(tx, study);
@@ -73,8 +72,8 @@ static void retry_study(Transaction *tx, const Spool *spool, const Config *confi
 static json_t *list_troubled(Transaction *tx)
 {
     return db_run(
-        tx, "SELECT study AS id FROM jobs WHERE status = 'failed' AND (SELECT folder FROM studies WHERE id = study) IS "
-            "NOT NULL"
+        tx, "SELECT study AS id FROM jobs WHERE status = 'failed'"
+            " AND (SELECT folder FROM studies WHERE id = study) IS NOT NULL"
             " UNION SELECT study FROM deliveries d CROSS JOIN jobs j ON j.id = d.job WHERE d.state != 'delivered'");
 }
 

@@ -17,8 +17,8 @@ Ruling routes_ruling(Transaction *tx, const Spool *spool, const Config *config, 
     static char *const NOWHERE[] = {NULL};
     const json_t *row = db_row(tx,
                                "SELECT series, revision, analysis,"
-                               " EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) AS kept "
-                               "FROM jobs j WHERE id = ?",
+                               " EXISTS (SELECT 1 FROM instances WHERE series = j.series AND id <= j.revision) AS kept"
+                               " FROM jobs j WHERE id = ?",
                                db_int(job));
     if (config->rules->len > 0 && !row_int(row, "kept"))
         return (Ruling){.settings = config->job, .destinations = NOWHERE, .blind = true};

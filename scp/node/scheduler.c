@@ -2,8 +2,6 @@
 // become quiet, and whenever one of its jobs has its findings.
 #include "scp/node/scheduler.h"
 
-#include <string.h>
-
 #include "scp/node/priors/search.h"
 #include "scp/node/routes.h"
 #include "scp/node/store/catalogue.h"
@@ -66,15 +64,13 @@ static json_t *list_series(Transaction *tx, int64_t study)
         tx,
         "WITH s AS (SELECT id, uid, origin, coalesce("
         "  (SELECT iif(id IN (SELECT id FROM standing_jobs WHERE study = ?1), coalesce(fed_revision, 0), 0) FROM jobs"
-        "   WHERE study IN " NAMESAKES_OF(
-            "?1") " AND derived_uid = series.uid), revision) AS revision"
-                  "  FROM series WHERE study = ?1 AND origin != 'fetching' AND corrected_by IS NULL)"
-                  " SELECT id, uid, revision, origin = 'fetched' AS fetched,"
-                  // When it first came with its present patient ID; see StudySeries.
-                  "  (SELECT min(id) FROM instances WHERE series = s.id AND json_extract(header, '$.patient_id') ="
-                  "   (SELECT json_extract(header, '$.patient_id') FROM instances WHERE id = s.revision)) AS arrival"
-                  " FROM s WHERE EXISTS (SELECT 1 FROM instances WHERE series = s.id AND id <= s.revision) ORDER BY "
-                  "uid",
+        "   WHERE study IN " NAMESAKES " AND derived_uid = series.uid), revision) AS revision"
+        "  FROM series WHERE study = ?1 AND origin != 'fetching' AND corrected_by IS NULL)"
+        " SELECT id, uid, revision, origin = 'fetched' AS fetched,"
+        // When it first came with its present patient ID; see StudySeries.
+        "  (SELECT min(id) FROM instances WHERE series = s.id AND json_extract(header, '$.patient_id') ="
+        "   (SELECT json_extract(header, '$.patient_id') FROM instances WHERE id = s.revision)) AS arrival"
+        " FROM s WHERE EXISTS (SELECT 1 FROM instances WHERE series = s.id AND id <= s.revision) ORDER BY uid",
         db_int(study));
 }
 
@@ -96,14 +92,14 @@ static json_t *row_with_job(const Decision *decision, const Member *member)
 {
     json_t *row = json_deep_copy(member->row);
     json_object_set_new(row, "instances", json_integer(member->instances->len));
-    json_object_update(row, db_row(decision->tx,
-                                   "SELECT id AS job, status, reason, " IS_REPLACED(
-                                       "j.id") " AS replaced FROM jobs j"
-                                               " WHERE revision = ? AND NOT rerun AND NOT unfinished AND id ="
-                                               "  (SELECT max(id) FROM jobs WHERE series = ? AND analysis = ? AND "
-                                               "skip_reason IS NULL AND silent = ?)",
-                                   db_int(row_int(row, "revision")), db_int(row_int(row, "id")),
-                                   db_text(decision->analysis), db_int(decision->fetched)));
+    json_object_update(
+        row,
+        db_row(decision->tx,
+               "SELECT id AS job, status, reason, " IS_REPLACED " AS replaced FROM jobs j"
+               " WHERE revision = ? AND NOT rerun AND NOT unfinished AND id ="
+               "  (SELECT max(id) FROM jobs WHERE series = ? AND analysis = ? AND skip_reason IS NULL AND silent = ?)",
+               db_int(row_int(row, "revision")), db_int(row_int(row, "id")), db_text(decision->analysis),
+               db_int(decision->fetched)));
     return row;
 }
 
@@ -274,7 +270,7 @@ static void decide_study(Transaction *tx, const Site *site, int64_t study)
     db_run(tx,
            "INSERT OR IGNORE INTO reasons SELECT s.id, j.analysis, 'it is a result of this node' FROM jobs j"
            " JOIN series s ON s.study = ?1 AND s.uid = j.derived_uid"
-           " WHERE j.study IN " NAMESAKES_OF("?1") " AND (fed_revision IS NULL OR j.study != ?1)",
+           " WHERE j.study IN " NAMESAKES " AND (fed_revision IS NULL OR j.study != ?1)",
            db_int(study));
     studies_settle(tx, study);
 }

@@ -67,8 +67,8 @@ static void record_studies(Transaction *tx, const json_t *job, Patient patient, 
         if (may_be_prior(job, patient, study))
             db_run(tx,
                    "INSERT OR IGNORE INTO archived_studies (job, uid, archive, moment)"
-                   " SELECT ?1, ?2, ?3, replace(?4, '.', '') || replace(?5, ':', '') WHERE length(replace(?4, '.', "
-                   "'')) = 8",
+                   " SELECT ?1, ?2, ?3, replace(?4, '.', '') || replace(?5, ':', '')"
+                   " WHERE length(replace(?4, '.', '')) = 8",
                    db_int(row_int(job, "id")), db_text(catalogue_text(study, "StudyInstanceUID")), db_text(archive),
                    db_text(catalogue_text(study, "StudyDate")), db_text(catalogue_text(study, "StudyTime")));
 }
@@ -164,14 +164,13 @@ static json_t *choose_series(const Site *site, const json_t *job, const json_t *
         db_run(tx,
                "WITH listed AS (SELECT DISTINCT l.uid, EXISTS (SELECT 1 FROM jobs j JOIN findings f ON f.job = j.id"
                "   WHERE series = s.id AND analysis = ? AND status = 'analysed'"
-               "   AND NOT " IS_REPLACED(
-                   "j.id") ") AS known"
-                           "  FROM (SELECT value ->> 'SeriesInstanceUID' AS uid FROM json_each(?)"
-                           "   WHERE ifnull(value ->> 'Modality', 'CT') = 'CT') l"
-                           "  LEFT JOIN series s ON s.uid = l.uid AND study = ?"
-                           "  WHERE l.uid NOT GLOB '*[^0-9.]*'"
-                           "  AND NOT EXISTS (SELECT 1 FROM instances WHERE series = s.id AND origin = 'sent'))"
-                           " SELECT uid FROM listed WHERE known = (SELECT max(known) FROM listed)",
+               "   AND NOT " IS_REPLACED ") AS known"
+               "  FROM (SELECT value ->> 'SeriesInstanceUID' AS uid FROM json_each(?)"
+               "   WHERE ifnull(value ->> 'Modality', 'CT') = 'CT') l"
+               "  LEFT JOIN series s ON s.uid = l.uid AND study = ?"
+               "  WHERE l.uid NOT GLOB '*[^0-9.]*'"
+               "  AND NOT EXISTS (SELECT 1 FROM instances WHERE series = s.id AND origin = 'sent'))"
+               " SELECT uid FROM listed WHERE known = (SELECT max(known) FROM listed)",
                db_text(row_text(job, "analysis")), db_text(list),
                db_int(studies_identify(tx, row_text(job, "errand"), row_text(job, "patient_id"))));
     return db_commit(tx, error) ? json_incref(series) : NULL;

@@ -38,7 +38,7 @@ json_t *priors_usable(Transaction *tx, int64_t study, const char *analysis)
         "  FROM jobs j WHERE study = ? AND analysis = ? AND status = 'analysed') j"
         " JOIN series s ON s.id = j.series JOIN catalogue c ON c.series = s.id JOIN findings f ON f.job = j.id"
         " WHERE (held OR origin = 'fetched') AND corrected_by IS NULL"
-        " AND NOT " IS_REPLACED("j.id") " ORDER BY published DESC, j.id DESC",
+        " AND NOT " IS_REPLACED " ORDER BY published DESC, j.id DESC",
         db_int(study), db_text(analysis));
 }
 
@@ -230,8 +230,8 @@ static bool review_job(Transaction *tx, const Site *site, int64_t id, bool *chan
     const char *reason = conclude(&review);
     const char *state = review.waits ? "waiting" : "queued";
     db_run(tx,
-           "UPDATE job_inputs SET (series, revision, findings, reason, errand) = (nullif(?1, 0), ?2, nullif(?3, 0), "
-           "?4, ?5)"
+           "UPDATE job_inputs SET (series, revision, findings, reason, errand)"
+           " = (nullif(?1, 0), ?2, nullif(?3, 0), ?4, ?5)"
            " WHERE job = ?6 AND role = '" ROLE_PRIOR "'"
            " AND (ifnull(series, 0), revision, ifnull(findings, 0), reason, errand) IS NOT (?1, ?2, ?3, ?4, ?5)",
            db_int(row_int(review.prior, "series")), db_int(row_int(review.prior, "revision")),

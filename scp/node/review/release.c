@@ -55,10 +55,9 @@ static bool follow_configuration(Releaser *releaser, Error *error)
         return true;
     AUTO(Transaction) tx = db_begin(releaser->site->spool->db, DB_DURABLE);
     queue_held(tx, releaser->site->spool, config);
-    if (!db_commit(tx, error))
+    if (!site_commit(releaser->site, tx, error))
         return false;
     releaser->settled = config;
-    bell_ring(releaser->site->bell);
     return true;
 }
 
@@ -136,10 +135,7 @@ static bool record_rendered(const Site *site, const json_t *review, const GPtrAr
     db_run(tx, "DELETE FROM catalogue WHERE job = ?", job);
     catalogue_update(tx, site->spool, row_int(review, "study"));
     queue_held(tx, site->spool, site->config);
-    if (!db_commit(tx, error))
-        return false;
-    bell_ring(site->bell);
-    return true;
+    return site_commit(site, tx, error);
 }
 
 // It is tried for as long as it takes: the results that were not reviewed must never go in its place.

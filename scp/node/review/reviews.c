@@ -8,14 +8,14 @@
 void reviews_rank_job(Transaction *tx, int64_t job, const Findings *findings)
 {
     AUTO_FREE char *gist = suspicion_gist(findings);
-    db_run(tx, "UPDATE jobs SET suspicion = ?, gist = ? WHERE id = ?", db_real(suspicion_of(findings)), db_text(gist),
-           db_int(job));
+    const json_t *ranked = db_row(tx, "UPDATE jobs SET suspicion = ?, gist = ? WHERE id = ? RETURNING study",
+                                  db_real(suspicion_of(findings)), db_text(gist), db_int(job));
     // The job may have replaced the result of the study that it corrects.
-    db_run(
-        tx,
-        "UPDATE studies AS s SET suspicion = coalesce((SELECT max(suspicion) FROM standing_jobs WHERE study = s.id), ?)"
-        " WHERE id IN " NAMESAKES_OF("(SELECT study FROM jobs WHERE id = ?)"),
-        db_int(SUSPICION_NO_RESULT), db_int(job));
+    db_run(tx,
+           "UPDATE studies AS s SET suspicion = coalesce((SELECT max(suspicion) FROM standing_jobs WHERE study = "
+           "s.id), ?2)"
+           " WHERE id IN " NAMESAKES,
+           db_int(row_int(ranked, "study")), db_int(SUSPICION_NO_RESULT));
 }
 
 typedef enum { LINE_REPLACED, LINE_WITHDRAWN } Line;

@@ -51,8 +51,8 @@ json_t *catalogue_files(Transaction *tx, const json_t *entry)
         return studies_instances(tx, row_int(entry, "series"), row_int(entry, "revision"));
     // Several jobs may have added to one derived series.
     return db_run(tx,
-                  "SELECT r.uid, file FROM jobs j JOIN jobs e ON e.study = j.study AND (e.id = j.id OR e.derived_uid = "
-                  "j.derived_uid)"
+                  "SELECT r.uid, file FROM jobs j JOIN jobs e ON e.study = j.study"
+                  " AND (e.id = j.id OR e.derived_uid = j.derived_uid)"
                   " JOIN best_results r ON r.job = e.id WHERE j.id = ? AND kind = ? ORDER BY r.id",
                   db_int(row_int(entry, "job")), db_text(row_text(entry, "kind")));
 }
@@ -103,14 +103,12 @@ static void describe_entry(Transaction *tx, const Spool *spool, int64_t study, c
 
 void catalogue_update(Transaction *tx, const Spool *spool, int64_t study)
 {
-    foreach (series,
-             db_run(tx,
-                    "SELECT s.id AS series, revision, file, EXISTS (SELECT 1 FROM jobs"
-                    "  WHERE study IN " NAMESAKES_OF(
-                        "?1") " AND derived_uid = s.uid) AS made"
-                              " FROM series s JOIN instances i ON i.id = revision WHERE study = ?1 AND NOT EXISTS"
-                              "  (SELECT 1 FROM catalogue WHERE series = s.id AND revision = s.revision) ORDER BY i.id",
-                    db_int(study)))
+    foreach (series, db_run(tx,
+                            "SELECT s.id AS series, revision, file, EXISTS (SELECT 1 FROM jobs"
+                            "  WHERE study IN " NAMESAKES " AND derived_uid = s.uid) AS made"
+                            " FROM series s JOIN instances i ON i.id = revision WHERE study = ?1 AND NOT EXISTS"
+                            "  (SELECT 1 FROM catalogue WHERE series = s.id AND revision = s.revision) ORDER BY i.id",
+                            db_int(study)))
         describe_entry(tx, spool, study, series);
     // The last job that has added to a derived series stands for all of it.
     db_run(tx, "DELETE FROM catalogue WHERE job IN (SELECT id FROM jobs j WHERE study = ? AND " ADDED_TO_LATER ")",

@@ -104,29 +104,30 @@ static void mark_corrected(Transaction *tx, const json_t *pair)
                 row_int(pair, "later_study"));
 }
 
+// The series of the study and its namesakes that may correct one another, each with the `later` one. Under one series
+// UID the last to come counts. Under two, the one that began to come last does, so that a late copy of the wrong series
+// undoes nothing. What the node has made for one patient corrects nothing by coming back under another.
+static json_t *list_pairs(Transaction *tx, int64_t study)
+{
+    return db_run(tx,
+                  "WITH s AS MATERIALIZED (SELECT r.id, r.study, uid, r.revision, modality, corrected_by,"
+                  "  json_extract(texts, '$.PatientName', '$.IssuerOfPatientID', '$.PatientBirthDate', '$.PatientSex',"
+                  "   '$.AccessionNumber', '$.StudyDate') AS patient,"
+                  "  EXISTS (SELECT 1 FROM jobs WHERE study IN " NAMESAKES
+                  "   AND study != r.study AND derived_uid = r.uid) AS returned"
+                  "  FROM series r LEFT JOIN catalogue c ON c.series = r.id"
+                  "  WHERE r.study IN " NAMESAKES " AND origin != 'fetching')"
+                  " SELECT a.id AS series, a.uid, a.study, b.id AS later, b.study AS later_study FROM s a, s b"
+                  " WHERE ?1 IN (a.study, b.study) AND a.modality = b.modality AND NOT b.returned"
+                  " AND a.corrected_by IS NULL AND (a.study != b.study OR a.patient != b.patient)"
+                  " AND iif(a.uid = b.uid, a.revision < b.revision, a.id < b.id AND b.corrected_by IS NULL)"
+                  " ORDER BY b.revision",
+                  db_int(study));
+}
+
 void corrections_update(Transaction *tx, int64_t study)
 {
-    // Under one series UID the last to come counts. Under two, the one that first came last does, so that a late copy
-    // of the wrong series undoes nothing. What the node has made for one patient corrects nothing by coming back.
-    foreach (
-        pair,
-        db_run(tx,
-               "WITH s AS MATERIALIZED (SELECT r.id, r.study, uid, r.revision, modality, corrected_by,"
-               "  json_extract(texts, '$.PatientName', '$.IssuerOfPatientID', '$.PatientBirthDate', '$.PatientSex',"
-               "   '$.AccessionNumber', '$.StudyDate') AS patient,"
-               "  EXISTS (SELECT 1 FROM jobs WHERE study IN " NAMESAKES_OF(
-                   "?1") "   AND study != r.study AND derived_uid = r.uid) AS returned"
-                         "  FROM series r LEFT JOIN catalogue c ON c.series = r.id"
-                         "  WHERE r.study IN " NAMESAKES_OF(
-                             "?1") " AND origin != 'fetching')"
-                                   " SELECT a.id AS series, a.uid, a.study, b.id AS later, b.study AS later_study FROM "
-                                   "s a, s b"
-                                   " WHERE ?1 IN (a.study, b.study) AND a.modality = b.modality AND NOT b.returned"
-                                   " AND a.corrected_by IS NULL AND (a.study != b.study OR a.patient != b.patient)"
-                                   " AND iif(a.uid = b.uid, a.revision < b.revision, a.id < b.id AND b.corrected_by IS "
-                                   "NULL)"
-                                   " ORDER BY b.revision",
-               db_int(study)))
+    foreach (pair, list_pairs(tx, study))
         if (has_come_again(tx, row_int(pair, "series"), row_int(pair, "later")))
             mark_corrected(tx, pair);
 }

@@ -57,8 +57,8 @@ void derivations_feed(Transaction *tx, int64_t id, const char *folder, const GPt
                                .called_title = row_text(source, "called_title")});
     }
     db_run(tx,
-           "UPDATE jobs AS j SET fed_revision = (SELECT revision FROM series WHERE study = j.study AND uid = "
-           "j.derived_uid) WHERE id = ?",
+           "UPDATE jobs AS j SET fed_revision = (SELECT revision FROM series WHERE study = j.study"
+           " AND uid = j.derived_uid) WHERE id = ?",
            db_int(id));
     studies_reopen(tx, row_int(source, "study"));
 }

@@ -20,12 +20,11 @@ static void discard_folders(Transaction *tx, json_t *dropped_jobs)
 
 void jobs_drop_corrected(Transaction *tx, int64_t study)
 {
-    discard_folders(tx,
-                    db_run(tx,
-                           "DELETE FROM jobs AS j WHERE study IN " NAMESAKES_OF(
-                               "?") " AND status IS NULL AND state != 'running'"
-                                    " AND (SELECT corrected_by FROM series WHERE id = j.series) RETURNING id, analysis",
-                           db_int(study)));
+    discard_folders(tx, db_run(tx,
+                               "DELETE FROM jobs AS j WHERE study IN " NAMESAKES
+                               " AND status IS NULL AND state != 'running'"
+                               " AND (SELECT corrected_by FROM series WHERE id = j.series) RETURNING id, analysis",
+                               db_int(study)));
 }
 
 int64_t jobs_request(Transaction *tx, const JobRequest *request)
@@ -100,15 +99,14 @@ static json_t *make_manifest(Transaction *tx, const Spool *spool, const Claim *c
 // The job before this one that had the same task with the same series.
 static const json_t *find_earlier(Transaction *tx, const Claim *claim)
 {
-    return db_row(
-        tx,
-        "SELECT e.*, e.revision = j.revision AS same_revision,"
-        "  e.status = 'analysed' AND NOT e.silent AND (NOT e.published OR " IS_REPLACED(
-            "e.id") ") AS withdrawn"
-                    " FROM jobs j JOIN jobs e ON e.series = j.series AND e.analysis = j.analysis AND e.id < j.id"
-                    "  AND (e.skip_reason IS NULL) = (j.skip_reason IS NULL) AND e.silent = j.silent"
-                    " WHERE j.id = ? ORDER BY e.id DESC LIMIT 1",
-        db_int(claim->id));
+    return db_row(tx,
+                  "SELECT e.*, e.revision = j.revision AS same_revision,"
+                  "  e.status = 'analysed' AND NOT e.silent"
+                  "  AND NOT EXISTS (SELECT 1 FROM standing_jobs WHERE id = e.id) AS withdrawn"
+                  " FROM jobs j JOIN jobs e ON e.series = j.series AND e.analysis = j.analysis AND e.id < j.id"
+                  "  AND (e.skip_reason IS NULL) = (j.skip_reason IS NULL) AND e.silent = j.silent"
+                  " WHERE j.id = ? ORDER BY e.id DESC LIMIT 1",
+                  db_int(claim->id));
 }
 
 // A later study may have taken its nodules' numbers and UIDs from these findings, so the result must have the same.

@@ -5,7 +5,7 @@
 // The standing jobs `e` of analysis ?2, with their series `s`: those of study ?1, and those that it has corrected.
 #define RIVALS                                                                                           \
     " FROM standing_jobs e JOIN series s ON s.id = e.series LEFT JOIN series c ON c.id = s.corrected_by" \
-    " WHERE e.study IN " NAMESAKES_OF("?1") " AND analysis = ?2 AND ?1 IN (e.study, c.study)"
+    " WHERE e.study IN " NAMESAKES " AND analysis = ?2 AND ?1 IN (e.study, c.study)"
 
 bool standing_is_outdated(Transaction *tx, int64_t study, const char *analysis)
 {

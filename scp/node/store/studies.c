@@ -98,7 +98,7 @@ bool studies_has(Transaction *tx, int64_t study, const Arrival *arrival)
     const json_t *last =
         db_row(tx,
                "SELECT s.study, checksum FROM series s JOIN instances i ON i.series = s.id"
-               " WHERE s.study IN " NAMESAKES_OF("?") " AND s.uid = ? AND i.uid = ? ORDER BY i.id DESC LIMIT 1",
+               " WHERE s.study IN " NAMESAKES " AND s.uid = ? AND i.uid = ? ORDER BY i.id DESC LIMIT 1",
                db_int(study), db_text(arrival->instance->series_uid), db_text(arrival->instance->sop_instance_uid));
     return row_int(last, "study") == study && g_strcmp0(row_text(last, "checksum"), arrival->checksum) == 0;
 }
@@ -122,13 +122,13 @@ void studies_note_origin(Transaction *tx, int64_t study, const Arrival *arrival,
     const int64_t series = find_or_add_series(tx, study, arrival);
     if (fetched)
         db_run(tx,
-               "UPDATE series AS s SET origin = 'fetching' WHERE id = ? AND NOT EXISTS (SELECT 1 FROM instances WHERE "
-               "series = s.id)",
+               "UPDATE series AS s SET origin = 'fetching' WHERE id = ?"
+               " AND NOT EXISTS (SELECT 1 FROM instances WHERE series = s.id)",
                db_int(series));
     else
         db_run(tx,
-               "UPDATE series SET origin = 'sent', calling_title = ?, called_title = ? WHERE study = ? AND uid = ? AND "
-               "origin != 'sent'",
+               "UPDATE series SET origin = 'sent', calling_title = ?, called_title = ?"
+               " WHERE study = ? AND uid = ? AND origin != 'sent'",
                db_text(arrival->calling_title), db_text(arrival->called_title), db_int(study),
                db_text(arrival->instance->series_uid));
 }
