@@ -60,3 +60,7 @@ def test_a_wrong_offset_is_refused_with_the_right_one(reconstruct, views):
 def test_an_object_that_slipped_a_little_is_reconstructed(reconstruct, views):
     slipped = numpy.concatenate([views[:70], numpy.roll(views[70:], 1, axis=2)])
     assert abs(reconstruct(noisy(slipped), Scanner().geometry()).errors_hu().mean()) < 5
+
+
+def test_a_trusted_geometry_is_not_checked(reconstruct, views):
+    assert reconstruct(views[::-1], Scanner().geometry(trust_geometry="true")).hu.shape == (48, 52, 56)

@@ -1,5 +1,7 @@
 """The cone-beam analysis through `cadnode analyse`."""
 
+import shutil
+
 import numpy
 import pytest
 from pydicom.uid import XRayRadiofluoroscopicImageStorage
@@ -80,3 +82,13 @@ def test_a_rule_names_the_profile_with_its_flat_field_and_feeds_the_other_analys
         made["derived_series_instance_uid"],
     )
     assert "no lungs were found" in searched["reason"]
+
+
+def test_a_rotation_that_contradicts_its_angles_fails_unless_its_profile_is_trusted(run, tmp_path):
+    backwards = rotational_xa(c_arm_views()[::-1])
+    assert "turn the other way" in run(backwards, status=1).result["reason"]
+    for folder in ("in", "out"):
+        shutil.rmtree(tmp_path / folder)
+    rule = {"when": {"modality": "XA"}, "profile": "arm"}
+    trusted = run(backwards, scanners=[{"name": "arm", "trust_geometry": True}], rules=[rule])
+    assert trusted.result["status"] == "analysed"
