@@ -39,14 +39,17 @@ static Volume *one_piece(const Volume *belief, Error *error)
     if (!mask)
         return NULL;
     const size_t count = grid_voxels(&mask->grid);
+#pragma omp parallel for simd
     for (size_t i = 0; i < count; i++)
         mask->u8[i] = belief->f32[i] > 0.5F ? BELIEVED : 0;
     if (!keep_largest(mask, BELIEVED, LIVER, error))
         return NULL;
+#pragma omp parallel for simd
     for (size_t i = 0; i < count; i++)
         mask->u8[i] |= mask->u8[i] & LIVER ? 0 : NOT_LIVER;
     if (!keep_largest(mask, NOT_LIVER, OUTSIDE, error))
         return NULL;
+#pragma omp parallel for simd
     for (size_t i = 0; i < count; i++)
         mask->u8[i] = (mask->u8[i] & BELIEVED) | (mask->u8[i] & OUTSIDE ? 0 : LIVER);
     const Morph peel = {.from = LIVER, .to = CORE, .erode = true, .radius = RIND_VOXELS};
@@ -86,6 +89,7 @@ static Grid part_of_scan(const Volume *piece, const Grid *scan)
     const Int3 size = volume_size(piece);
     const IndexMap to_scan = index_map_between(&piece->grid, scan);
     float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+#pragma omp parallel for reduction(min : low) reduction(max : high)
     for (int z = 0; z < size.z; z++)
         for (int y = 0; y < size.y; y++)
             for (int x = 0; x < size.x; x++)
@@ -109,7 +113,8 @@ static Volume *mask_on_scan(const Backend *backend, const Volume *piece, const V
     AUTO(Volume) level = volume_create(NULL, &piece->grid, VOXEL_F32, error);
     if (!level)
         return NULL;
-    for (size_t i = 0, count = grid_voxels(&piece->grid); i < count; i++) {
+#pragma omp parallel for simd
+    for (size_t i = 0; i < grid_voxels(&piece->grid); i++) {
         const bool liver = piece->u8[i] & LIVER, believed = piece->u8[i] & BELIEVED;
         level->f32[i] = liver == believed ? belief->f32[i] : (float)liver;
     }
@@ -117,7 +122,9 @@ static Volume *mask_on_scan(const Backend *backend, const Volume *piece, const V
     AUTO(Volume) fine = volume_resample(backend, level, &grid, error);
     AUTO(Volume) near = fine ? volume_bring(NULL, fine, error) : NULL;
     Volume *mask = near ? volume_create(NULL, &grid, VOXEL_U8, error) : NULL;
-    for (size_t i = 0, count = grid_voxels(&grid); mask && i < count; i++)
+    const size_t count = mask ? grid_voxels(&grid) : 0;
+#pragma omp parallel for simd
+    for (size_t i = 0; i < count; i++)
         mask->u8[i] = near->f32[i] > 0.5F;
     return mask;
 }

@@ -1,5 +1,6 @@
 #include "scp/results/liver/pages.h"
 
+#include "analysis/core/parallel.h"
 #include "scp/results/pictures/blocks.h"
 
 // Where the posterior's deviation is more than this, the outline is drawn as uncertain.
@@ -19,6 +20,21 @@ typedef struct {
     Vec3 low_mm, high_mm; // The liver's box.
 } Sheet;
 
+// What is drawn in one box.
+typedef struct {
+    Plane plane;
+    View view;
+    Outline *outline;
+    double *deviations_mm; // At the points of one loop after another.
+} Section;
+
+static void section_clear(void *item)
+{
+    Section *section = item;
+    outline_destroy(section->outline);
+    g_free(section->deviations_mm);
+}
+
 static void trace(const View *view, cairo_t *cairo, const Loop *loop, size_t first, size_t last)
 {
     for (size_t i = first; i <= last; i++) {
@@ -29,14 +45,12 @@ static void trace(const View *view, cairo_t *cairo, const Loop *loop, size_t fir
 
 // An uncertain stretch is dashed, as many reading monitors show no colour, and lies on a band of one deviation to
 // either side.
-static void draw_loop(const View *view, Canvas *canvas, const LiverFindings *liver, const Loop *loop)
+static void draw_loop(const View *view, Canvas *canvas, const Loop *loop, const double *deviations_mm)
 {
     cairo_t *cairo = canvas->cairo;
-    AUTO_FREE double *deviations_mm = g_new(double, loop->count);
     cairo_push_group(cairo);
     canvas_colour(canvas, ORANGE);
     for (size_t i = 0; i < loop->count; i++) {
-        deviations_mm[i] = liver_deviation_at(liver, loop->points_mm[i]);
         if (deviations_mm[i] <= UNCERTAIN_MM)
             continue;
         const Point point = view_point(view, loop->points_mm[i]);
@@ -71,31 +85,75 @@ static View view_of(const Sheet *sheet, Box box, Plane plane, double share)
                       span_mm);
 }
 
-// The section lies `share` of the way through the liver.
-static bool draw_section(const Sheet *sheet, Box box, Plane plane, double share, Error *error)
+static GArray *sections_create(void)
+{
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(Section));
+    g_array_set_clear_func(sections, section_clear);
+    return sections;
+}
+
+// It lies `share` of the way through the liver.
+static void sections_add(GArray *sections, const Sheet *sheet, Box box, Plane plane, double share)
+{
+    const Section section = {.plane = plane, .view = view_of(sheet, box, plane, share)};
+    g_array_append_val(sections, section);
+}
+
+static bool section_trace(Section *section, const LiverFindings *liver, Error *error)
+{
+    const Outline *outline = section->outline =
+        outline_trace(liver->mask, section->view.centre_mm, view_normal(&section->view), error);
+    if (!outline)
+        return false;
+    GArray *deviations_mm = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t loop = 0; loop < outline->count; loop++)
+        for (size_t i = 0; i < outline->loops[loop].count; i++)
+            g_array_append_vals(deviations_mm, &(double){liver_deviation_at(liver, outline->loops[loop].points_mm[i])},
+                                1);
+    section->deviations_mm = (double *)g_array_free(deviations_mm, FALSE);
+    return true;
+}
+
+static void section_draw(const Section *section, const Sheet *sheet)
 {
     Canvas *canvas = sheet->canvas;
     const CtSeries *series = sheet->subject->series;
-    const LiverFindings *liver = sheet->subject->findings->liver;
-    const View view = view_of(sheet, box, plane, share);
-    AUTO(Outline) outline = outline_trace(liver->mask, view.centre_mm, view_normal(&view), error);
-    if (!outline)
-        return false;
-    view_draw_scan(&view, canvas, series->volume, SOFT_TISSUE_WINDOW);
+    const View *view = &section->view;
+    const Box box = view->box;
+    view_draw_scan(view, canvas, series->volume, SOFT_TISSUE_WINDOW);
     cairo_save(canvas->cairo);
     cairo_rectangle(canvas->cairo, box.x, box.y, box.width, box.height);
     cairo_clip(canvas->cairo);
-    for (size_t i = 0; i < outline->count; i++)
-        draw_loop(&view, canvas, liver, &outline->loops[i]);
+    const double *deviations_mm = section->deviations_mm;
+    for (size_t i = 0; i < section->outline->count; i++) {
+        draw_loop(view, canvas, &section->outline->loops[i], deviations_mm);
+        deviations_mm += section->outline->loops[i].count;
+    }
     cairo_restore(canvas->cairo);
-    view_draw_sides(&view, canvas, CAPTION.size);
-    view_draw_scale(&view, canvas);
+    view_draw_sides(view, canvas, CAPTION.size);
+    view_draw_scale(view, canvas);
     const Box caption = {box.x + GUTTER, box.y + GUTTER, box.width / 2 - 2 * GUTTER, 22};
-    if (plane == AXIAL)
+    if (section->plane == AXIAL)
         canvas_text(canvas, caption, CAPTION, "Image %d",
-                    ct_series_nearest_slice(series, view.centre_mm)->image_number);
+                    ct_series_nearest_slice(series, view->centre_mm)->image_number);
     else
-        canvas_text(canvas, caption, CAPTION, "%s", PLANE_NAMES[plane]);
+        canvas_text(canvas, caption, CAPTION, "%s", PLANE_NAMES[section->plane]);
+}
+
+static bool sections_draw(GArray *sections, const Sheet *sheet, Error *error)
+{
+    Failure failure = failure_none(error);
+    // Pages are drawn side by side, and threads that have none help here.
+#pragma omp taskloop grainsize(1) shared(failure)
+    for (guint i = 0; i < sections->len; i++) {
+        Error cause;
+        if (!section_trace(&g_array_index(sections, Section, i), sheet->subject->findings->liver, &cause))
+            failure_record(&failure, i, &cause);
+    }
+    if (failure_happened(&failure))
+        return false;
+    for (guint i = 0; i < sections->len; i++)
+        section_draw(&g_array_index(sections, Section, i), sheet);
     return true;
 }
 
@@ -121,9 +179,11 @@ static bool draw_summary(const Sheet *sheet, Box room, Error *error)
     static const double SHARES[PLANES] = {0.6, 0.5, 0.3};
     Canvas *canvas = sheet->canvas;
     block_banner(canvas, &room, sheet->subject, "");
+    AUTO(GArray) sections = sections_create();
     for (Plane plane = 0; plane < PLANES; plane++)
-        if (!draw_section(sheet, cell(room, 2, 2, plane), plane, SHARES[plane], error))
-            return false;
+        sections_add(sections, sheet, cell(room, 2, 2, plane), plane, SHARES[plane]);
+    if (!sections_draw(sections, sheet, error))
+        return false;
     Box words = cell(room, 2, 2, PLANES);
     room_take(&words, GUTTER);
     AUTO_FREE char *notes = notes_join(sheet->subject->notes, NOTE_REVIEW | NOTE_FIGURES, "");
@@ -135,19 +195,19 @@ static bool draw_summary(const Sheet *sheet, Box room, Error *error)
 }
 
 // From the head down, from the front to the back, and from the right to the left.
-static bool draw_sections(const Sheet *sheet, Box room, Plane plane, Error *error)
+static bool draw_plane(const Sheet *sheet, Box room, Plane plane, Error *error)
 {
     canvas_text(sheet->canvas, room_take(&room, 30),
                 (Pen){.size = 22, .colour = sheet->canvas->theme->ink, .bold = true}, "%s  ·  %s sections",
                 sheet->subject->headline, PLANE_NAMES[plane]);
     draw_legend(sheet->canvas, room_take(&room, 22));
+    AUTO(GArray) sections = sections_create();
     for (int i = 0; i < SECTIONS; i++) {
         const double share = (i + 0.5) / SECTIONS;
-        if (!draw_section(sheet, cell(room, SECTION_COLUMNS, SECTION_ROWS, i), plane,
-                          plane == AXIAL ? 1 - share : share, error))
-            return false;
+        sections_add(sections, sheet, cell(room, SECTION_COLUMNS, SECTION_ROWS, i), plane,
+                     plane == AXIAL ? 1 - share : share);
     }
-    return true;
+    return sections_draw(sections, sheet, error);
 }
 
 bool liver_page_draw(Canvas *canvas, const Subject *subject, int index, Error *error)
@@ -156,5 +216,5 @@ bool liver_page_draw(Canvas *canvas, const Subject *subject, int index, Error *e
     grid_bounds(&subject->findings->liver->mask->grid, &sheet.low_mm, &sheet.high_mm);
     const Box room = {PAGE_MARGIN, PAGE_TOP, PAGE_WIDTH - 2 * PAGE_MARGIN, PAGE_HEIGHT - PAGE_TOP - PAGE_FOOT};
     page_draw_frame(canvas, subject);
-    return index == 0 ? draw_summary(&sheet, room, error) : draw_sections(&sheet, room, index - 1, error);
+    return index == 0 ? draw_summary(&sheet, room, error) : draw_plane(&sheet, room, index - 1, error);
 }
