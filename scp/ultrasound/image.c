@@ -118,7 +118,7 @@ bool image_read(const Dataset *dataset, UltrasoundImage *image, Error *error)
         return FAIL(error, ERROR_INPUT, "it has %d x %d pixels, and a side must have from 1 to %d", image->columns,
                     image->rows, MOST_SIDE_PIXELS);
     return read_format(dataset, image, error)
-           && (image_pixels(image) * image->pixel_bytes * image->frames < MOST_PIXEL_BYTES
+           && (image_frame_bytes(image) * image->frames < MOST_PIXEL_BYTES
                || FAIL(error, ERROR_INPUT, "its %d frames unpack to more than the limit of 2 GiB", image->frames));
 }
 

@@ -21,6 +21,11 @@ static inline size_t image_pixels(const UltrasoundImage *image)
     return (size_t)image->columns * (size_t)image->rows;
 }
 
+static inline size_t image_frame_bytes(const UltrasoundImage *image)
+{
+    return image_pixels(image) * image->pixel_bytes;
+}
+
 // Whether the SOP class is one of ultrasound, volumes included.
 bool ultrasound_is_class(const char *sop_class_uid);
 

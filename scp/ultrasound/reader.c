@@ -103,7 +103,7 @@ static bool read_frame(const CineReader *reader, Lane *lane, int index, uint8_t 
 
 bool cine_reader_read(CineReader *reader, int first, int last, int count, uint8_t *frames, Error *error)
 {
-    const size_t frame_bytes = image_pixels(&reader->image) * reader->image.pixel_bytes;
+    const size_t frame_bytes = image_frame_bytes(&reader->image);
     Failure failure = failure_none(error);
 #pragma omp parallel for schedule(dynamic) num_threads(reader->lane_count) if (count > 1)
     for (int i = 0; i < count; i++) {

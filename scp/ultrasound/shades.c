@@ -1,6 +1,6 @@
 #include "scp/ultrasound/shades.h"
 
-#include "analysis/core/inline.h"
+#include "analysis/core/cpu/cpu.h"
 #include "scp/base/base.h"
 #include "scp/ultrasound/palette.h"
 
@@ -25,6 +25,7 @@ typedef struct {
 struct Shades {
     UltrasoundImage image;
     int tolerance;
+    bool tinted;
     Colour tint[LEVELS];
     Rgb *palette;
     int palette_count;
@@ -140,10 +141,39 @@ void shades_learn(Shades *shades, const uint8_t *frames, int count, const uint8_
     if (!explains(shades, tint, samples, TINTED_SHARE)) {
         follow_tint(samples, true, tint);
         follow_tint(samples, false, tint);
-        if (explains(shades, tint, samples, TINTED_SHARE))
+        shades->tinted = explains(shades, tint, samples, TINTED_SHARE);
+        if (shades->tinted)
             memcpy(shades->tint, tint, sizeof tint);
     }
     choose_entries(shades);
+}
+
+// Most colour pictures show their tissue in grey, which needs no table and so vectorises.
+static bool is_grey_in_rgb(const Shades *shades)
+{
+    return shades->image.stored == STORED_RGB && !shades->tinted;
+}
+
+VECTORISED static void split_grey(const Rgb *frame, size_t pixels, int tolerance, uint8_t *brightness,
+                                  uint8_t *coloured)
+{
+#pragma omp simd
+    for (size_t i = 0; i < pixels; i++) {
+        const Colour colour = colour_of(frame[i]);
+        brightness[i] = colour.level;
+        coloured[i] = MAX(abs(colour.red), abs(colour.blue)) > tolerance;
+    }
+}
+
+VECTORISED static void merge_grey(const uint8_t *brightness, size_t pixels, Rgb *frame)
+{
+#pragma omp simd
+    for (size_t i = 0; i < pixels; i++) {
+        const uint8_t level = brightness[i], kept = level == colour_of(frame[i]).level ? UINT8_MAX : 0;
+        UNROLL(3)
+        for (int sample = 0; sample < 3; sample++)
+            frame[i][sample] = (frame[i][sample] & kept) | (level & ~kept);
+    }
 }
 
 void shades_split(const Shades *shades, const uint8_t *frame, uint8_t *restrict brightness, uint8_t *restrict coloured)
@@ -151,6 +181,10 @@ void shades_split(const Shades *shades, const uint8_t *frame, uint8_t *restrict 
     const size_t pixels = image_pixels(&shades->image);
     if (shades->image.stored == STORED_GREY) {
         memcpy(brightness, frame, pixels);
+        return;
+    }
+    if (is_grey_in_rgb(shades)) {
+        split_grey((const Rgb *)frame, pixels, shades->tolerance, brightness, coloured);
         return;
     }
     for (size_t i = 0; i < pixels; i++) {
@@ -171,8 +205,8 @@ static void paint(Rgb rgb, int level, Colour tint)
 void shades_merge(const Shades *shades, const uint8_t *brightness, uint8_t *restrict frame)
 {
     const size_t pixels = image_pixels(&shades->image);
-    if (shades->image.stored == STORED_GREY) {
-        memcpy(frame, brightness, pixels);
+    if (is_grey_in_rgb(shades)) {
+        merge_grey(brightness, pixels, (Rgb *)frame);
         return;
     }
     for (size_t i = 0; i < pixels; i++) {

@@ -17,5 +17,5 @@ void shades_learn(Shades *shades, const uint8_t *frames, int count, const uint8_
 // `coloured` gets 1 for each pixel that is none of the shades. A grey image leaves it alone.
 void shades_split(const Shades *shades, const uint8_t *frame, uint8_t *brightness, uint8_t *coloured);
 
-// Gives each pixel its new brightness. One whose brightness is the same keeps its stored value.
+// Gives each pixel of a colour image its new brightness. One whose brightness is the same keeps its stored value.
 void shades_merge(const Shades *shades, const uint8_t *brightness, uint8_t *frame);

@@ -1,5 +1,7 @@
 #include "analysis/despeckle/despeckle.h"
 
+#include <omp.h>
+
 #include "tests/support/backends.h"
 #include "tests/support/check.h"
 #include "tests/support/speckle.h"
@@ -114,6 +116,20 @@ TEST(a_frame_comes_out_the_same_in_any_batch)
     assert_memory_equal(together->u8, apart->u8, volume_bytes(apart));
 }
 
+TEST(a_frame_comes_out_the_same_when_threads_share_it)
+{
+    AUTO(Volume) alone = test_speckle(SIZE, 2, 2);
+    AUTO(Volume) shared = test_speckle(SIZE, 2, 2);
+    AUTO(Despeckler) despeckler = surveyed(alone, 1);
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(1);
+    run(despeckler, alone);
+    omp_set_num_threads(7);
+    run(despeckler, shared);
+    omp_set_num_threads(usual);
+    assert_memory_equal(alone->u8, shared->u8, volume_bytes(shared));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -125,6 +141,7 @@ int main(void)
         cmocka_unit_test(black_flat_and_saturated_frames_stay_as_they_are_alone_and_in_a_cine),
         cmocka_unit_test(frames_of_any_small_size_are_taken),
         cmocka_unit_test(a_frame_comes_out_the_same_in_any_batch),
+        cmocka_unit_test(a_frame_comes_out_the_same_when_threads_share_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

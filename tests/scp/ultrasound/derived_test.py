@@ -1,5 +1,10 @@
 """The object that goes to the PACS."""
 
+import json
+import resource
+import signal
+import subprocess
+
 import numpy as np
 import pydicom
 import pytest
@@ -87,9 +92,31 @@ def test_what_is_not_meant_is_skipped_with_its_reason(outcome, screen, attribute
     assert not result["path"].exists()
 
 
+def test_an_odd_number_of_pixels_is_padded(outcome, screen):
+    frames = screen.frames[:, :-1, :-1]
+    assert frames.size % 2 == 1
+    result = pydicom.dcmread(outcome(instance(frames))["path"])
+    assert (len(result.PixelData), result.pixel_array.shape) == (frames.size + 1, frames.shape)
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_a_result_that_does_not_fit_the_disk_fails_and_is_deleted(tmp_path, screen, share):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * frames.nbytes),) * 2)
+
+    frames = np.tile(screen.frames, (4, 1, 1))
+    source = save(instance(frames), tmp_path / "source")
+    command = [PROGRAM_PATH.with_name("despeckle_files"), "cpu", "1", "2.25.9", tmp_path, source]
+    said = subprocess.run(command, capture_output=True, text=True, check=True, preexec_fn=limit_files).stdout
+    assert "cannot write" in json.loads(said)["failed"]
+    assert list(tmp_path.iterdir()) == [source]
+
+
 @pytest.mark.slow
-def test_memory_grows_only_by_the_pixels_of_a_cine(tmp_path, screen):
+def test_memory_does_not_grow_with_a_cine(tmp_path, screen, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
     cines = [np.tile(screen.frames, (times, 1, 1)) for times in (4, 100)]
     command = [PROGRAM_PATH.with_name("despeckle_files"), "cpu", "1", "2.25.9", tmp_path]
     short, long = (peak_bytes(*command, save(instance(cine), tmp_path / "source")) for cine in cines)
-    assert 0.5 * cines[1].nbytes < long - short < 1.4 * cines[1].nbytes
+    assert long - short < 0.2 * cines[1].nbytes
