@@ -109,6 +109,7 @@ static void tabulate(const Findings *findings, GString *candidates)
 const Analysis lung_nodules_analysis = {
     .name = "lung-nodules",
     .aim = aim,
+    .settings = SETTING_THRESHOLD | SETTING_PROGRAMME,
     .region = {.name = "chest", .words = CHEST_WORDS, .other_words = OTHER_WORDS, .length_mm = 270},
     .thickest_mm = 5,
     .compares = true,
