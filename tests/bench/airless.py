@@ -44,10 +44,8 @@ def find_lungs(scan: Scan) -> Mask:
 
 def lesions(scan: Scan) -> Iterator[tuple[str, Mask]]:
     lungs = find_lungs(scan)
-    z, y, x = (
-        index * mm for index, mm in zip(np.indices(lungs.shape, sparse=True), scan.spacing_mm[::-1], strict=True)
-    )
-    heights, depths, widths = (index * mm for index, mm in zip(np.nonzero(lungs), scan.spacing_mm[::-1], strict=True))
+    z, y, x = np.ix_(*(np.arange(count) * mm for count, mm in zip(lungs.shape, scan.spacing_mm[::-1], strict=True)))
+    heights, depths, widths = (np.argwhere(lungs) * scan.spacing_mm[::-1]).T
     # From here on x, y and z count from the midline, the middle of the lungs' depth and the level of the hila.
     x = x - np.quantile(widths, [0.01, 0.99]).mean()
     y, z = y - depths.mean(), z - (heights.max() - 0.42 * np.ptp(heights))
