@@ -13,7 +13,6 @@ services:
   nats:
     image: nats:2.9
     command: [--config, /etc/nats/nats.conf]
-    environment: {GOGC: "1000"}
     restart: unless-stopped
     depends_on:
       keys: {condition: service_completed_successfully}

@@ -96,9 +96,10 @@ static bool resend(const Request *request, Transaction *tx, const Peer *peer, js
     if (!request_commit(request, tx))
         return false;
     bell_ring(request->api->site->bell);
+    json_t *lines = json_array();
     foreach (job, jobs)
-        request_audit(request, "resent",
-                      json_pack("{ss ss}", "study", row_text(job, "uid"), "destination", peer->name));
+        json_array_append_new(lines, json_pack("{ss ss}", "study", row_text(job, "uid"), "destination", peer->name));
+    request_audit_each(request, "resent", lines);
     return request_reply(request, json_pack("{si}", "deliveries", (int)json_array_size(jobs)));
 }
 

@@ -57,10 +57,16 @@ bool request_reply(const Request *request, json_t *json)
     return true;
 }
 
+void request_audit_each(const Request *request, const char *event, json_t *list)
+{
+    foreach (details, list)
+        json_object_set_new(details, "user", json_string(request->user->name));
+    audit_each(request->api->site->spool, event, &(Party){.host = request->exchange->client}, list);
+}
+
 void request_audit(const Request *request, const char *event, json_t *details)
 {
-    json_object_set_new(details, "user", json_string(request->user->name));
-    audit(request->api->site->spool, event, &(Party){.host = request->exchange->client}, details);
+    request_audit_each(request, event, json_pack("[o]", details));
 }
 
 void request_audit_view(const Request *request, int64_t study, const char *study_uid)

@@ -45,6 +45,8 @@ void request_catch_up(const Request *request);
 
 // Adds the user and their address to `details`, which it takes.
 void request_audit(const Request *request, const char *event, json_t *details);
+// The same for an array of them.
+void request_audit_each(const Request *request, const char *event, json_t *list);
 // Audits that the user looks at a study, unless it was the last that they looked at.
 void request_audit_view(const Request *request, int64_t study, const char *study_uid);
 

@@ -8,8 +8,9 @@ import time
 
 import pytest
 
-from support.cluster import thorough
+from support.cluster import Server, client_guard, make_keys, server_guard, thorough
 from support.node import read_series
+from support.ports import LOOPBACK
 
 
 def job_of(node):
@@ -196,3 +197,34 @@ def test_a_worker_whose_disk_is_full_gives_the_job_back(server, node, worker, le
     node.wait_for(lambda: "worker small: cannot write" in (cluster_of(node)["trouble"] or ""))
     worker("gpu1").start()
     assert job_of(node) == ("analysed", 0)
+
+
+@thorough
+def test_jobs_go_on_while_each_of_three_servers_dies_in_turn(node, worker, pacs, study, tmp_path):
+    keys = make_keys(tmp_path, {"nats": LOOPBACK})
+    servers = [Server(tmp_path / f"nats{number}") for number in range(3)]
+    for each in servers:
+        node.running.callback(each.kill)
+        each.settings |= server_guard(keys, "nats")
+        each.join(servers, keys, "nats")
+        each.start()
+    cluster = {"servers": [each.entry() for each in servers], **client_guard(keys)}
+    node.settings["cluster"] |= cluster | {"claim_seconds": 5}
+    node.settings["priors"] = {"compare": False}
+    workers = [worker(name, **cluster).start() for name in ("gpu1", "gpu2")]
+    node.start()
+    studies = []
+    for victim in servers:
+        for each in workers:
+            each.stall()
+        for _ in range(4):
+            node.send(images := study())
+            studies.append(images[0].StudyInstanceUID)
+        node.wait_for(lambda: any(each.files() for each in workers))
+        victim.kill()
+        for each in workers:
+            each.resume()
+        node.settle()
+        victim.start()
+    assert [(job["status"], job["tries"]) for each in node.settle() for job in each["jobs"]] == [("analysed", 0)] * 12
+    assert sorted(report.StudyInstanceUID for report in pacs.reports) == sorted(studies)
