@@ -117,8 +117,11 @@ def start_servers(
     rights = ["Find", "Get", "Move"]
     orthanc = stack.enter_context(running_orthanc(folder, ["CT1", "WS1"], viewer_port, durable=True, allowed=rights))
     servers.append(Server("Orthanc", orthanc.ae_title, orthanc.port, orthanc.pid))
-    if not case.compressed:
-        servers.append(start("dcmqrscp", "PACS", DCMQRSCP, "dcmqrscp", "--disable-host-lookup", "--config"))
+    # It neither decompresses nor keeps more than 1 GB of a study.
+    if not case.compressed and case.slices <= SLICES:
+        servers.append(
+            start("dcmqrscp", "PACS", DCMQRSCP, "dcmqrscp", "--single-process", "--disable-host-lookup", "--config")
+        )
     return servers
 
 
@@ -175,6 +178,8 @@ def time_case(name: str, phantom: Path, folder: Path, programs: Sequence[Path], 
             timings: list[list[Timing]] = [[] for _ in servers]
             for _ in range(1 if service == "C-STORE" else runs):
                 for server, own in zip(servers, timings, strict=True):
+                    if service == "C-STORE":
+                        os.sync()
                     own.append(time_client(server, words, receiver.pid, expected))
             client = statistics.median(timing.client_seconds for timing in timings[0])
             print(f"| {service} |", *(f"{describe(each)} |" for each in timings), f"({client:.2f}) |", flush=True)

@@ -10,6 +10,9 @@
 // The list of failures must fit an attribute with a 16-bit length.
 enum { FAILED_LIST_MOST_BYTES = 60000 };
 
+// Pending responses are optional (PS3.4 C.4.2.3.1), and one for each image would slow both sides.
+enum { PENDING_EVERY_MICROSECONDS = 100000 };
+
 // An instance that is to be sent. It points into its match.
 typedef struct {
     json_t *match;
@@ -24,6 +27,7 @@ typedef struct {
     GArray *items;           // Of Item.
     Outgoing *outgoing;      // To the destination, unless that has failed.
     Decompressor *decompressor;
+    gint64 next_pending_time;
     Error problem; // The cause of the last failure.
 } Retrieval;
 
@@ -195,6 +199,16 @@ static void audit_series(const Retrieval *retrieval, const Item *item)
                     retrieval->destination ? retrieval->destination->ae_title : NULL));
 }
 
+static bool report_progress(Retrieval *retrieval, Error *error)
+{
+    const Tally tally = retrieval->ending->tally;
+    const gint64 now = g_get_monotonic_time();
+    if (tally.remaining == 0 || now < retrieval->next_pending_time)
+        return true;
+    retrieval->next_pending_time = now + PENDING_EVERY_MICROSECONDS;
+    return incoming_respond(retrieval->inquiry->incoming, &(Response){.status = QUERY_PENDING, .tally = tally}, error);
+}
+
 static bool send_items(Retrieval *retrieval, Error *error)
 {
     const Inquiry *inquiry = retrieval->inquiry;
@@ -214,9 +228,7 @@ static bool send_items(Retrieval *retrieval, Error *error)
         if (!send_item(retrieval, item, &status, error))
             return false;
         count_item(ending, item, status);
-        if (connected && ending->tally.remaining > 0
-            && !incoming_respond(inquiry->incoming, &(Response){.status = QUERY_PENDING, .tally = ending->tally},
-                                 error))
+        if (connected && !report_progress(retrieval, error))
             return false;
     }
     return true;
