@@ -22,7 +22,6 @@ from typing import Any
 from bench.sustained import SLICE_MM, Node
 from bench.timing import seconds_of
 from support.cluster import Server, Worker, client_guard, make_keys, server_guard
-from support.namespaces import ip
 from support.node import Node as Listener
 from support.ports import LOOPBACK, free_port
 from support.program import PROGRAM_PATH, Program
@@ -92,7 +91,7 @@ def take_own_loopback() -> None:
     new_network = 0x40000000
     if ctypes.CDLL(None).unshare(new_network) != 0:
         raise SystemExit("--mbit needs root")
-    ip("link set lo up")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     subprocess.run(["tc", "qdisc", "add", "dev", "lo", "root", "handle", "1:", "htb"], check=True)
 
 
@@ -170,12 +169,12 @@ def main() -> None:
             Program(PROGRAM_PATH)("phantom", "--out", scan, "--slice-mm", SLICE_MM)
         pacs = [*confine_to_loopback(folder), "storescp", "--ignore", str(port)]
         running.enter_context(serving(pacs, [port], folder, folder / "pacs.log"))
-        setups = {name: (PROGRAM_PATH, *setup) for name, setup in SETUPS.items()}
+        setups = {name: (PROGRAM_PATH, setup) for name, setup in SETUPS.items()}
         if arguments.beside:
-            setups |= {f"{name}, beside": (arguments.beside, *setup) for name, setup in SETUPS.items() if setup[0]}
+            setups |= {f"{name}, beside": (arguments.beside, setup) for name, setup in SETUPS.items() if setup[0]}
         sites = {
             name: running.enter_context(running_site(Program(path), folder / str(number), port, arguments.mbit, *rest))
-            for number, (name, (path, *rest)) in enumerate(setups.items())
+            for number, (name, (path, rest)) in enumerate(setups.items())
         }
         limits = []
         for _ in range(arguments.runs + 1):  # In turns, so that a change of load falls on all alike.
