@@ -13,6 +13,8 @@ endif()
 
 # Its roots and divisions become the processor's estimates with one refinement. No value in it can be NaN or infinite.
 set_source_files_properties(despeckle/cpu/flow.c PROPERTIES COMPILE_OPTIONS -ffast-math)
+# Its logarithms become those of the C library's vector forms. Its pixels have been checked to be finite.
+set_source_files_properties(cone_beam/exposure.c PROPERTIES COMPILE_OPTIONS -ffast-math)
 
 add_folder_library(analysis . OpenMP::OpenMP_C ${LIBLINEAR} ${ONEDNN} ${KISSFFT} ${CMAKE_DL_LIBS} m)
 target_include_directories(analysis SYSTEM PRIVATE ${KISSFFT_INCLUDE})

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/core/auto.h"
+#include "analysis/core/cpu/cpu.h"
 #include "analysis/core/quantile.h"
-#include "analysis/core/voxel_math.h"
 
 // Air is the mean of a block of pixels, so that noise does not raise it, among the brightest few.
 enum { AIR_BLOCK = 8 };
@@ -53,13 +52,13 @@ bool exposure_fill(Exposure *exposure, const float *flat, const float *dark, flo
     return true;
 }
 
-void exposure_apply(const Exposure *exposure, float *pixels)
+VECTORISED void exposure_apply(const Exposure *exposure, float *pixels)
 {
     const int count = exposure->columns * exposure->rows;
+    const float *dark = exposure->dark, *gain = exposure->gain;
+#pragma omp simd
     for (int pixel = 0; pixel < count; pixel++)
-        pixels[pixel] = greater((pixels[pixel] - exposure->dark[pixel]) / exposure->gain[pixel], LEAST_TRANSMISSION);
-    for (int pixel = 0; pixel < count; pixel++)
-        pixels[pixel] = -logf(pixels[pixel]);
+        pixels[pixel] = -logf(greater((pixels[pixel] - dark[pixel]) / gain[pixel], LEAST_TRANSMISSION));
 }
 
 bool exposure_check(const Exposure *exposure, const float *mean, const uint8_t *dead, const char *air_name,

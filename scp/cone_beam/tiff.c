@@ -104,11 +104,24 @@ static bool read_tile(TIFF *tiff, const Page *page, uint32_t left, uint32_t top,
     return true;
 }
 
+// libtiff seeks a page from the first, so one that lies just ahead is reached by steps.
+static bool turn_to(TIFF *tiff, int frame)
+{
+    enum { STEPS_MOST = 64 };
+    const int ahead = frame - (int)TIFFCurrentDirectory(tiff);
+    if (ahead < 0 || ahead > STEPS_MOST)
+        return TIFFSetDirectory(tiff, frame);
+    for (int step = 0; step < ahead; step++)
+        if (!TIFFReadDirectory(tiff))
+            return false;
+    return true;
+}
+
 static bool read_tiff(PictureFile *file, int frame, float *pixels, Error *error)
 {
     TIFF *tiff = file->state;
     Page page;
-    if ((int)TIFFCurrentDirectory(tiff) != frame && !TIFFSetDirectory(tiff, frame))
+    if (!turn_to(tiff, frame))
         return FAIL(error, ERROR_INPUT, "its TIFF header is damaged or cut short");
     if (!describe_page(tiff, &page, error))
         return false;

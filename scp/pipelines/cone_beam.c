@@ -120,4 +120,8 @@ static bool reconstruct(const DerivationInput *input, Findings *findings, Steps 
     return true;
 }
 
-const Analysis cone_beam_analysis = {.name = "cone-beam", .aim = aim, .refuse = refuse, .derive = reconstruct};
+const Analysis cone_beam_analysis = {.name = "cone-beam",
+                                     .aim = aim,
+                                     .refuse = refuse,
+                                     .derive = reconstruct,
+                                     .settings = SETTING_PROFILE | SETTING_FEED};

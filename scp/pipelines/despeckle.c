@@ -114,4 +114,5 @@ static bool despeckle(const DerivationInput *input, Findings *findings, Steps *s
     return true;
 }
 
-const Analysis despeckle_analysis = {.name = "despeckle", .aim = aim, .refuse = refuse, .derive = despeckle};
+const Analysis despeckle_analysis = {
+    .name = "despeckle", .aim = aim, .refuse = refuse, .derive = despeckle, .settings = SETTING_STRENGTH};

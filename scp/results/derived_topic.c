@@ -33,7 +33,8 @@ static bool read_document(json_t *document, Findings *findings, Error *error)
 const Topic DERIVED_TOPIC = {
     .title = "A derived series",
     .refusal = "NOT ANALYSED",
-    .unanswered = "Some or all images of this series have no derived image.\nRead the originals, which are unchanged.",
+    .unanswered = "Some or all images of this series had no derived image when this page was made.\n"
+                  "A later derived image supersedes it. Read the originals, which are unchanged.",
     .first_series_number = 9901,
     .writers = WRITERS,
     .outcome = outcome,
