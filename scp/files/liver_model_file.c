@@ -58,8 +58,7 @@ static bool read_model(const char *path, LiverModel *model, Error *error)
         if (!tensors_get(tensors, field->name, (float *)model + field->offset / sizeof(float),
                          field->bytes / sizeof(float), error))
             return false;
-    AUTO_FREE char *digest = tensors_digest(tensors);
-    snprintf(model->name, sizeof model->name, "shape %.8s", digest);
+    model_format_name(tensors, "shape", model->name, sizeof model->name);
     return is_sound(model) || FAIL(error, ERROR_INPUT, "it is damaged: it holds values that no training gives");
 }
 
@@ -71,7 +70,7 @@ LiverModel *liver_model_load(const char *path, Error *error)
         return NULL;
     if (read_model(file, model, error))
         return STEAL(model);
-    error_set(error, ERROR_USAGE, "cannot use the model %s: %s", file, error->message);
+    model_format_blame(file, error);
     return NULL;
 }
 

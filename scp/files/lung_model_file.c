@@ -51,8 +51,7 @@ static bool read_model(const char *path, LungModel *model, Error *error)
         return FAIL(error, ERROR_INPUT, "its threshold %g is no probability", model->threshold);
     if (strcmp(tensors_note(tensors, "method"), VOXEL_SVM) != 0 && !(model->networks = networks_get(tensors, error)))
         return false;
-    AUTO_FREE char *digest = tensors_digest(tensors);
-    snprintf(model->name, sizeof model->name, "%s %.8s", lung_model_method(model), digest);
+    model_format_name(tensors, lung_model_method(model), model->name, sizeof model->name);
     return true;
 }
 
@@ -71,7 +70,7 @@ LungModel *lung_model_load(const char *path, Error *error)
         return NULL;
     if (read_model(file, model, error))
         return STEAL(model);
-    error_set(error, ERROR_USAGE, "cannot use the model %s: %s", file, error->message);
+    model_format_blame(file, error);
     return NULL;
 }
 

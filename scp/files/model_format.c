@@ -27,3 +27,14 @@ Tensors *model_format_load(const ModelFormat *format, const char *path, Error *e
     AUTO(Tensors) tensors = tensors_load(path, error);
     return tensors && check_format(format, tensors, error) ? STEAL(tensors) : NULL;
 }
+
+void model_format_name(const Tensors *tensors, const char *method, char *name, size_t bytes)
+{
+    AUTO_FREE char *digest = tensors_digest(tensors);
+    g_snprintf(name, bytes, "%s %.8s", method, digest);
+}
+
+void model_format_blame(const char *path, Error *error)
+{
+    error_set(error, ERROR_USAGE, "cannot use the model %s: %s", path, error->message);
+}

@@ -13,7 +13,7 @@ static const double OFF_SURFACE_MM = 5, ELSEWHERE_MM = 35;
 
 typedef struct {
     const LiverExamples *examples;
-    const LiverModel *model;
+    LiverModel *model;
     Looks **looks;
     int count;
 } Lessons;
@@ -55,13 +55,19 @@ typedef struct {
     int count, positives;
 } Cubes;
 
+static bool holds_cube(const Grid *grid, Int3 at)
+{
+    const int index[3] = {at.x, at.y, at.z};
+    for (int axis = 0; axis < 3; axis++)
+        if (index[axis] < CUBE_REACH || index[axis] >= grid->size[axis] - CUBE_REACH)
+            return false;
+    return true;
+}
+
 static bool add_cube(Cubes *cubes, const Looks *looks, Vec3 position_mm, bool positive)
 {
     const Int3 at = grid_nearest(&looks->standard, position_mm), size = volume_size(looks->channels);
-    const int *one = looks->standard.size;
-    const Int3 inner = {one[0] - 2 * CUBE_REACH + 2, one[1] - 2 * CUBE_REACH + 2, one[2] - 2 * CUBE_REACH + 2};
-    if (!voxel_is_inner(inner, at.x - CUBE_REACH + 1, at.y - CUBE_REACH + 1, at.z - CUBE_REACH + 1)
-        || !in_sight(&looks->sight, at.x, at.y, at.z))
+    if (!holds_cube(&looks->standard, at) || !in_sight(&looks->sight, at.x, at.y, at.z))
         return false;
     float *cube = cubes->cubes[cubes->count];
     const float *centre = looks->channels->f32 + voxel_offset(size, at.x, at.y, at.z);
@@ -88,8 +94,10 @@ static void add_negatives(Cubes *cubes, const Looks *looks, const LiverExample *
     }
 }
 
-static bool train_point(const Lessons *lessons, int point, Appearance *appearance, Error *error)
+static bool train_point(const void *context, int point, UNUSED void *scratch, Error *error)
 {
+    const Lessons *lessons = context;
+    Appearance *appearance = &lessons->model->appearance[point];
     AUTO_FREE Cubes *cubes = allocate(1, sizeof *cubes, error);
     if (!cubes)
         return false;
@@ -120,12 +128,5 @@ bool liver_train_appearance(const Backend *cpu, const LiverExamples *examples, L
             || !(lessons->looks[lessons->count] = looks_take(cpu, &placing, error)))
             return false;
     }
-    Failure failure = failure_none(error);
-#pragma omp parallel for schedule(dynamic)
-    for (int point = 0; point < LIVER_POINTS; point++) {
-        Error cause = {0};
-        if (!train_point(lessons, point, &model->appearance[point], &cause))
-            failure_record(&failure, point, &cause);
-    }
-    return !failure_happened(&failure);
+    return parallel_try(LIVER_POINTS, train_point, lessons, 0, error);
 }

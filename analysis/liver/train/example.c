@@ -14,20 +14,23 @@ static const float TONE_LEAST_HU = -45;
 
 static Grid grid_of_example(const Volume *mask, Int3 first, Int3 last)
 {
-    Vec3 corners_mm[8];
-    for (int i = 0; i < 8; i++)
-        corners_mm[i] = grid_position(
-            &mask->grid, vec3(i & 1 ? first.x : last.x, i & 2 ? first.y : last.y, i & 4 ? first.z : last.z));
-    return grid_around(corners_mm, 8, MARGIN_MM, SETTLE_VOXEL_MM, &mask->grid);
+    const Grid box = grid_part(&mask->grid, (int[]){first.x, first.y, first.z},
+                               (int[]){last.x - first.x + 1, last.y - first.y + 1, last.z - first.z + 1});
+    Vec3 corners_mm[2];
+    grid_bounds(&box, &corners_mm[0], &corners_mm[1]);
+    return grid_around(corners_mm, 2, MARGIN_MM, SETTLE_VOXEL_MM, &mask->grid);
 }
 
 static Volume *mask_on(const Volume *mask, const Grid *grid, Error *error)
 {
     Volume *moved = volume_create(NULL, grid, VOXEL_U8, error);
-    const Int3 size = {grid->size[0], grid->size[1], grid->size[2]};
+    if (!moved)
+        return NULL;
+    const Int3 size = volume_size(moved);
     // The outermost voxels may lie just beyond the mask, where its edge is to repeat.
     const IndexMap map = index_map_between(grid, &mask->grid);
-    for (int z = 0; moved && z < size.z; z++)
+#pragma omp parallel for
+    for (int z = 0; z < size.z; z++)
         for (int y = 0; y < size.y; y++)
             for (int x = 0; x < size.x; x++) {
                 Vec3 index;

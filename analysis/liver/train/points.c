@@ -25,20 +25,21 @@ static void start_template(const LiverExamples *examples, Volume *mean)
                     (float)volume_sample(&shape, grid_position(&mean->grid, vec3(x, y, z)), SHAPE_FAR_MM);
 }
 
-static bool register_all(const LiverExamples *examples, const Oriented *points, Error *error)
+typedef struct {
+    const LiverExamples *examples;
+    const Oriented *points;
+} Registering;
+
+static bool register_one(const void *context, int index, UNUSED void *scratch, Error *error)
 {
-    Failure failure = failure_none(error);
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < examples->count; i++) {
-        LiverExample *example = examples->all[i];
-        const Volume shape = liver_example_standard_shape(example);
-        Error cause = {0};
-        if (!surface_register(points, &shape, example->points_mm, &cause))
-            failure_record(&failure, i, &cause);
-        for (int point = 0; point < LIVER_POINTS; point++)
-            example->seen[point] = grid_sees(&shape.grid, example->points_mm[point]);
-    }
-    return !failure_happened(&failure);
+    const Registering *job = context;
+    LiverExample *example = job->examples->all[index];
+    const Volume shape = liver_example_standard_shape(example);
+    if (!surface_register(job->points, &shape, example->points_mm, error))
+        return false;
+    for (int point = 0; point < LIVER_POINTS; point++)
+        example->seen[point] = grid_sees(&shape.grid, example->points_mm[point]);
+    return true;
 }
 
 // The mean of the livers' distances, each bent so that its points lie on the mean points.
@@ -78,7 +79,8 @@ bool liver_train_points(const LiverExamples *examples, LiverModel *model, Error 
     start_template(examples, &mean);
     Oriented points[LIVER_POINTS];
     for (int round = 0; round <= ROUNDS; round++)
-        if (!surface_spread(&mean, points, error) || !register_all(examples, points, error)
+        if (!surface_spread(&mean, points, error)
+            || !parallel_try(examples->count, register_one, &(Registering){examples, points}, 0, error)
             || (round < ROUNDS && !average(examples, points, &mean, error)))
             return false;
     for (int point = 0; point < LIVER_POINTS; point++)
