@@ -196,15 +196,18 @@ static bool trace_one(const void *context, int view, void *scratch, Error *error
     return true;
 }
 
-static bool compare_views(const Projections *projections, const Corrections *corrections, ConeGeometry *geometry,
+static bool compare_views(Projections *projections, const Corrections *corrections, ConeGeometry *geometry,
                           const Orbit *orbit, Error *error)
 {
     AUTO(Sinogram) upright = sinogram_create(geometry, orbit, false, error);
     AUTO(Sinogram) turned = upright ? sinogram_create(geometry, orbit, true, error) : NULL;
     const Tracing tracing = {projections, upright, turned};
-    return turned && parallel_try(geometry->views, trace_one, &tracing, fetch_scratch_bytes(projections), error)
-           && (!corrections->check_geometry || consistency_check(upright, turned, corrections->find_axis, error))
-           && (!corrections->find_axis || axis_find(upright, &geometry->offset_mm[0], error));
+    if (!turned || !parallel_try(geometry->views, trace_one, &tracing, fetch_scratch_bytes(projections), error)
+        || (corrections->check_geometry && !consistency_check(upright, turned, corrections->find_axis, error))
+        || (corrections->find_axis && !axis_find(upright, &geometry->offset_mm[0], error)))
+        return false;
+    projections->notes.truncated = sinogram_is_truncated(upright, geometry);
+    return true;
 }
 
 Projections *projections_open(ProjectionSource source, const Corrections *corrections, ConeGeometry *geometry,
@@ -219,8 +222,6 @@ Projections *projections_open(ProjectionSource source, const Corrections *correc
     if ((bytes <= memory_bytes && !(projections->kept = cpu_allocate(bytes, error)))
         || !read_and_repair(projections, corrections, steps, error))
         return NULL;
-    if (!corrections->check_geometry && !corrections->find_axis)
-        return STEAL(projections);
     steps_begin(steps, "compare views", READING_SHARE);
     return compare_views(projections, corrections, geometry, orbit, error) ? STEAL(projections) : NULL;
 }

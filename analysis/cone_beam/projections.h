@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     double estimated_air_level; // 0 unless it was estimated.
     size_t dead_pixels;
+    bool truncated; // The object is wider than the field.
 } ProjectionNotes;
 
 typedef struct Projections Projections;

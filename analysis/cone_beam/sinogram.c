@@ -68,6 +68,22 @@ double sinogram_column(const Sinogram *sinogram, double offset_mm)
     return (offset_mm - first_mm) / (sinogram_offset_mm(sinogram, 1) - first_mm);
 }
 
+bool sinogram_is_truncated(const Sinogram *sinogram, const ConeGeometry *geometry)
+{
+    // The line integral of 15 mm of water. A detector without a flat field falls off by less.
+    static const double EDGE_MOST = 0.3, VIEWS_SHARE_MOST = 0.1;
+    enum { EDGE_COLUMNS = 2 };
+    const bool half_fan = orbit_is_half_fan(sinogram->orbit, geometry), right = geometry->offset_mm[0] > 0;
+    int cut = 0;
+    for (int view = 0; view < geometry->views; view++) {
+        const float *sums = sinogram->traces + trace_start(sinogram, view), *end = sums + geometry->columns;
+        const double first = half_fan && right ? 0 : sums[EDGE_COLUMNS];
+        const double last = half_fan && !right ? 0 : *end - end[-EDGE_COLUMNS];
+        cut += fmax(first, last) > EDGE_MOST * EDGE_COLUMNS * sinogram->rows;
+    }
+    return cut > VIEWS_SHARE_MOST * geometry->views;
+}
+
 static double sum_up_to(const float *sums, double column)
 {
     const int whole = (int)(column + 0.5);

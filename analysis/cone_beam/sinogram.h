@@ -23,6 +23,9 @@ void sinogram_add(Sinogram *sinogram, int view, const float *pixels);
 double sinogram_column(const Sinogram *sinogram, double offset_mm);
 double sinogram_offset_mm(const Sinogram *sinogram, double column);
 
+// Whether the object often reaches past an edge of the detector that bounds the field. `geometry` has the final axis.
+bool sinogram_is_truncated(const Sinogram *sinogram, const ConeGeometry *geometry);
+
 // A geometry to try, and how closely to look.
 typedef struct {
     double axis;   // Its column.

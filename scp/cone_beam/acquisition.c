@@ -127,8 +127,8 @@ static bool settle_angles(Acquisition *acquisition, const ScannerProfile *profil
 static bool settle_values(Acquisition *acquisition, const ScannerProfile *profile, Turning turning, Error *error)
 {
     const Dataset *object = acquisition->first->dataset;
-    const bool calibrated = profile->flat || profile->dark || profile->air_level > 0;
-    if (calibrated && profile->values == VALUES_LINE_INTEGRALS)
+    const bool exposed = profile->flat || profile->dark || profile->air_level > 0;
+    if (exposed && profile->values == VALUES_LINE_INTEGRALS)
         return FAIL(error, ERROR_USAGE, "flat, dark and air_level are for values = \"intensities\"");
     if (profile->flat && profile->air_level > 0)
         return FAIL(error, ERROR_USAGE, "the geometry has both flat and air_level; keep one");
@@ -137,7 +137,7 @@ static bool settle_values(Acquisition *acquisition, const ScannerProfile *profil
             error, ERROR_INPUT,
             "the projections' Pixel Intensity Relationship is not LIN, so their values may be made for display; "
             "export them unprocessed, or state values in the geometry");
-    const bool intensities = profile->values ? profile->values == VALUES_INTENSITIES : object || calibrated;
+    const bool intensities = profile->values ? profile->values == VALUES_INTENSITIES : object || exposed;
     const Listing *listing = acquisition->listing;
     if ((profile->flat && !(acquisition->flat = reader_mean(profile->flat, listing, turning, error)))
         || (profile->dark && !(acquisition->dark = reader_mean(profile->dark, listing, turning, error))))
@@ -151,7 +151,8 @@ static bool settle_values(Acquisition *acquisition, const ScannerProfile *profil
         .find_axis = profile->detector.find_axis,
         .check_geometry = !profile->trust_geometry,
     };
-    acquisition->water_per_mm = profile->water_per_mm > 0 ? profile->water_per_mm : USUAL_WATER_PER_MM;
+    acquisition->calibrated = profile->water_per_mm > 0;
+    acquisition->water_per_mm = acquisition->calibrated ? profile->water_per_mm : USUAL_WATER_PER_MM;
     acquisition->reader =
         reader_open(listing, turning, intensities ? INFINITY : (float)(THICKEST_WATER_MM * acquisition->water_per_mm));
     return true;

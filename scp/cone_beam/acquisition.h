@@ -13,6 +13,7 @@ typedef struct {
     Orbit *orbit;
     Corrections corrections;
     double water_per_mm;
+    bool calibrated; // That was stated, not assumed.
     GArray *angles_deg;
     float *flat, *dark;
 } Acquisition;

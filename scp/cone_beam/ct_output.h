@@ -11,7 +11,7 @@ typedef struct {
     const char *series_uid;
     const Dataset *source; // Gives the patient and the study. NULL: a new study.
     const char *window_name, *derivation;
-    bool calibrated; // The attenuation of water was given, not assumed.
+    bool calibrated; // The attenuation of water was given, and the field holds the object.
 } CtOutputSettings;
 
 typedef struct CtOutput CtOutput;

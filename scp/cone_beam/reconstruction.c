@@ -8,7 +8,7 @@
 #include "scp/dicom/uid.h"
 
 enum { LANES_PER_GPU = 2 };
-G_STATIC_ASSERT(LANES_PER_GPU *RECONSTRUCTION_DEVICES_MOST <= CONE_LANES_MOST);
+G_STATIC_ASSERT(RECONSTRUCTION_DEVICES_MOST <= CONE_LANES_MOST / LANES_PER_GPU);
 
 // A GPU takes about as long to start as the projections take to read, so a thread starts it meanwhile.
 typedef struct {
@@ -93,6 +93,10 @@ static char *summarise(const Acquisition *acquisition, const ConePlan *plan, Pro
     if (corrections->find_axis)
         g_string_append_printf(text, ".\nAxis found: offset_mm = [%.3f, %.3f]", geometry->offset_mm[0],
                                geometry->offset_mm[1]);
+    if (notes.truncated)
+        g_string_append(text, ".\nThe object is wider than the field, so the Hounsfield units are too high");
+    if (!acquisition->calibrated)
+        g_string_append(text, ".\nThe Hounsfield units are not calibrated: water_per_mm is not stated");
     g_string_append_printf(text, ".\n%d x %d x %d voxels of %.4g x %.4g x %.4g mm; the measured field is %.1f mm wide.",
                            geometry->size[0], geometry->size[1], geometry->size[2], geometry->voxel_mm[0],
                            geometry->voxel_mm[1], geometry->voxel_mm[2], 2 * plan->cone.field_radius_mm);
@@ -112,7 +116,7 @@ static bool write_volume(const ReconstructionRequest *request, const Acquisition
         .source = acquisition->first->dataset,
         .window_name = RAMP_WINDOW_NAMES[request->profile->window],
         .derivation = derivation,
-        .calibrated = request->profile->water_per_mm > 0,
+        .calibrated = acquisition->calibrated && !projections_notes(projections).truncated,
     };
     AUTO(CtOutput) output = ct_output_create(&settings, error);
     return output && cone_reconstruct(plan, projections, resources, ct_output_write, output, steps, error)

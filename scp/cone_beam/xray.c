@@ -111,8 +111,8 @@ bool xray_turning(const Dataset *object, double first_deg, Turning *turning, Err
     *turning = (Turning){.mirror = true};
     if (!*stated)
         return true;
-    static const char AROUND[] =
-        "LPRA"; // A quarter turn apart, as the column index points at 0, 90, 180 and 270 degrees.
+    // A quarter turn apart, as the column index points at 0, 90, 180 and 270 degrees.
+    static const char AROUND[] = "LPRA";
     const char *across = strchr(AROUND, stated[0]), *down = strchr(stated, '\\');
     const double agreement = across ? cos((first_deg - 90.0 * (double)(across - AROUND)) * RADIANS_PER_DEGREE) : 0;
     if (fabs(agreement) < 0.5 || !down || (down[1] != 'F' && down[1] != 'H'))

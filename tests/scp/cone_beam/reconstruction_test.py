@@ -5,6 +5,7 @@ import pty
 import subprocess
 
 import numpy
+import pydicom
 import pytest
 
 from support.ellipsoids import Scanner
@@ -35,6 +36,7 @@ def test_ellipsoids_come_back_in_place_with_their_values(on_each, name):
     assert volume.worst_spot_hu() < (20 if name.startswith(("short", "half")) else 15)
     assert volume.misplacement_mm() < 0.1
     assert ("short scan" in on_each.said) == name.startswith("short")
+    assert "wider than the field" not in on_each.said
 
 
 def test_each_window_keeps_the_values_and_takes_out_more_noise(reconstruct, views):
@@ -59,6 +61,14 @@ def test_an_object_wider_than_the_detector_gets_no_bright_rim(reconstruct):
     x, y, _ = volume.positions()
     rim = (abs(numpy.hypot(x, y) - 29) < 1)[0] & (x[0] > 15) & (y[0] < 0)
     assert abs(volume.hu[24][rim]).max() < 250
+
+
+def test_an_object_wider_than_the_detector_is_not_called_calibrated(reconstruct, tmp_path):
+    scanner = Scanner(columns=56)
+    series = reconstruct.run(scanner.project(), scanner.geometry(), out=tmp_path / "series")
+    image = pydicom.dcmread(min(series.iterdir()))
+    assert "not calibrated" in image.SeriesDescription
+    assert "wider than the field" in image.DerivationDescription
 
 
 BEDS_MM = [21.0, -20.0, 0.5]
