@@ -7,8 +7,8 @@ enum { VOXELS_PER_EXAMPLE = 6 };
 // The paper classifies only the dots above a cut, and faint normal ones would drown out those that look like nodules.
 static const float NORMAL_DOT_LEAST_HU = 20;
 
-// So many scans give several times the normal voxels that a classifier is trained on, at 6 MB a scan.
-enum { SCANS_SAMPLED_FULLY = 24 };
+// So many scans give several times the normal voxels that a classifier is trained on, at 2 MB a scan.
+enum { SCANS_SAMPLED_FULLY = 100 };
 
 typedef struct {
     Examples *examples;
