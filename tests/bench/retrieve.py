@@ -119,9 +119,7 @@ def start_servers(
     servers.append(Server("Orthanc", orthanc.ae_title, orthanc.port, orthanc.pid))
     # It neither decompresses nor keeps more than 1 GB of a study.
     if not case.compressed and case.slices <= SLICES:
-        servers.append(
-            start("dcmqrscp", "PACS", DCMQRSCP, "dcmqrscp", "--single-process", "--disable-host-lookup", "--config")
-        )
+        servers.append(start("dcmqrscp", "PACS", DCMQRSCP, "dcmqrscp", "--disable-host-lookup", "--config"))
     return servers
 
 
@@ -191,7 +189,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5, help="of each query and retrieval; the median is shown")
     parser.add_argument("--beside", type=Path, action="append", default=[], help="another build of cadnode")
     arguments = parser.parse_args()
-    print("Seconds, and in brackets processor seconds. dcmqrscp syncs nothing.")
+    print("Seconds, and in brackets processor seconds. dcmqrscp syncs nothing, and its children are not counted.")
     with tempfile.TemporaryDirectory(dir=PROGRAM_PATH.parent) as name:
         phantom = Path(name) / "phantom"
         Program(PROGRAM_PATH)("phantom", "--out", phantom, "--slice-mm", 0.9)
