@@ -50,18 +50,15 @@ static void say_rules(const Entry *entry, const GPtrArray *rules)
 static void say_settings(const Entry *entry, const Analysis *analysis, const Ruling *ruling)
 {
     const JobSettings *settings = &ruling->settings;
-    const bool lungs = g_str_equal(analysis->name, "lung-nodules");
-    if (lungs && settings->nodule_threshold > 0)
+    if (analysis->settings & SETTING_THRESHOLD && settings->nodule_threshold > 0)
         SAY(entry, "  with threshold %g", settings->nodule_threshold);
-    if (lungs && settings->programme != PROGRAMME_NONE)
+    if (analysis->settings & SETTING_PROGRAMME && settings->programme != PROGRAMME_NONE)
         SAY(entry, "  with programme \"%s\"", programme_name(settings->programme));
-    if (g_str_equal(analysis->name, "despeckle") && settings->strength > 0)
+    if (analysis->settings & SETTING_STRENGTH && settings->strength > 0)
         SAY(entry, "  with strength %g", settings->strength);
-    if (!g_str_equal(analysis->name, "cone-beam"))
-        return;
-    if (settings->profile)
+    if (analysis->settings & SETTING_PROFILE && settings->profile)
         SAY(entry, "  with profile \"%s\"", settings->profile);
-    if (ruling->feed)
+    if (analysis->settings & SETTING_FEED && ruling->feed)
         SAY(entry, "  and feeds the new series to the other analyses");
 }
 
@@ -149,6 +146,12 @@ static void print_study(const GArray *entries)
     }
 }
 
+static bool share_study(const Scan *one, const Scan *other)
+{
+    return one->study_uid && g_strcmp0(one->study_uid, other->study_uid) == 0
+           && g_str_equal(one->patient_id, other->patient_id);
+}
+
 bool dry_run(const Config *config, const GPtrArray *scans, Titles titles, const char *only, Error *error)
 {
     if (scans->len == 0)
@@ -163,8 +166,7 @@ bool dry_run(const Config *config, const GPtrArray *scans, Titles titles, const 
         say_facts(&entry);
         say_rules(&entry, config->rules);
         g_array_append_val(study, entry);
-        if (i + 1 < scans->len && scan->study_uid
-            && g_strcmp0(scan->study_uid, ((const Scan *)scans->pdata[i + 1])->study_uid) == 0)
+        if (i + 1 < scans->len && share_study(scan, scans->pdata[i + 1]))
             continue;
         for (size_t k = 0; analysis_at(k); k++)
             say_analysis(config, only, analysis_at(k), study);
