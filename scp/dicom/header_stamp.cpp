@@ -44,7 +44,7 @@ bool is_counted(Tag tag)
 // What the dictionary lacks cannot be read in implicit VR.
 bool survives_archives(const DcmObject *element)
 {
-    const DcmTagKey key = element->getTag();
+    const DcmTagKey &key = element->getTag();
     return !key.isPrivate() && !key.isGroupLength() && DcmTag(key).getEVR() != EVR_UNKNOWN;
 }
 
