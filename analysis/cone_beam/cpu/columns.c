@@ -19,6 +19,7 @@ VECTORISED static void add_by_gathering(const ColumnShadow *shadow, const ConeBa
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#include <string.h>
 
 // The shadow of a vector of voxels usually fits two vectors of rows. Those are blended from both columns once, and
 // permuted in place of gathered.
@@ -34,11 +35,42 @@ SHARED_INLINE int top_row(const ColumnShadow *shadow, const ConeBatch *batch, in
     return (int)lesser(greater(row - (float)batch->first_row, 0), (float)(batch->rows - 1));
 }
 
+// A pixel and the one below it are one load. They come as voxels 0, 1, 4 and 5, counted from the first of `above`.
+__attribute__((target("avx2"))) static inline __m256 load_pairs(const float *column, const int *above)
+{
+    double pairs[4];
+    for (int i = 0; i < 4; i++)
+        memcpy(&pairs[i], column + above[i / 2 * 4 + i % 2], sizeof *pairs);
+    return _mm256_castpd_ps(_mm256_setr_pd(pairs[0], pairs[1], pairs[2], pairs[3]));
+}
+
+// For shadows that fit no two vectors.
+__attribute__((target("avx2,fma"))) static void add_by_pairs(const ColumnShadow *shadow, const ConeBatch *batch,
+                                                             int first, int slices, float *sums)
+{
+    const ColumnShadow at = *shadow;
+    const float *left = at.left, *right = left + batch->rows;
+    const __m256 first_row = _mm256_set1_ps((float)batch->first_row), last = _mm256_set1_ps((float)(batch->rows - 1));
+    __m256 slice = _mm256_setr_ps(0, 1, 2, 3, 4, 5, 6, 7) + (float)first;
+    for (int k = 0; k < slices; k += 8, slice += 8) {
+        const __m256 row = at.row + slice * at.row_step, whole = _mm256_floor_ps(row);
+        int above[8];
+        _mm256_storeu_si256((__m256i *)above, _mm256_cvttps_epi32(_mm256_min_ps(
+                                                  _mm256_max_ps(whole - first_row, _mm256_setzero_ps()), last)));
+        const __m256 some = at.left_weight * load_pairs(left, above) + at.right_weight * load_pairs(right, above);
+        const __m256 rest =
+            at.left_weight * load_pairs(left, above + 2) + at.right_weight * load_pairs(right, above + 2);
+        const __m256 upper = _mm256_shuffle_ps(some, rest, _MM_SHUFFLE(2, 0, 2, 0));
+        const __m256 lower = _mm256_shuffle_ps(some, rest, _MM_SHUFFLE(3, 1, 3, 1));
+        *(__m256 *)(sums + k) += upper + (row - whole) * (lower - upper);
+    }
+}
+
 __attribute__((target("avx512f"))) static void add_with_avx512(const ColumnShadow *shadow, const ConeBatch *batch,
                                                                int first, int slices, float *sums)
 {
     if (!fits_two_vectors(shadow, 16)) {
-        add_by_gathering(shadow, batch, first, slices, sums);
+        add_by_pairs(shadow, batch, first, slices, sums);
         return;
     }
     const ColumnShadow at = *shadow;
@@ -68,7 +100,7 @@ __attribute__((target("avx2,fma"))) static void add_with_avx2(const ColumnShadow
                                                               int first, int slices, float *sums)
 {
     if (!fits_two_vectors(shadow, 8)) {
-        add_by_gathering(shadow, batch, first, slices, sums);
+        add_by_pairs(shadow, batch, first, slices, sums);
         return;
     }
     const ColumnShadow at = *shadow;
