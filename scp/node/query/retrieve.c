@@ -25,6 +25,7 @@ typedef struct {
     Ending *ending;
     const Peer *destination; // NULL for a get.
     GArray *items;           // Of Item.
+    GHashTable *patients;    // The patient ID for each study UID of the items.
     Outgoing *outgoing;      // To the destination, unless that has failed.
     Decompressor *decompressor;
     gint64 next_pending_time;
@@ -72,6 +73,16 @@ static bool is_uncompressed(const char *syntax)
     return g_strv_contains(PLAIN, syntax) || syntax_is_deflated(syntax);
 }
 
+// A viewer that asks by UIDs alone would show both patients' images as the one study that it has asked for.
+static bool is_second_patient(const Retrieval *retrieval, const Item *item)
+{
+    const char *study = item_text(item, "StudyInstanceUID"), *patient = item_text(item, "PatientID");
+    const char *known = g_hash_table_lookup(retrieval->patients, study);
+    if (!known && *patient)
+        g_hash_table_insert(retrieval->patients, (char *)study, (char *)patient);
+    return known && *patient && !g_str_equal(known, patient);
+}
+
 static bool add_item(void *context, const json_t *match, G_GNUC_UNUSED Error *error)
 {
     const Retrieval *retrieval = context;
@@ -88,6 +99,9 @@ static bool add_item(void *context, const json_t *match, G_GNUC_UNUSED Error *er
     if (retrieval->items->len > UINT16_MAX) {
         retrieval->ending->status = QUERY_TOO_MANY;
         retrieval->ending->comment = "More than 65535 instances; ask for fewer at a time";
+    } else if (is_second_patient(retrieval, &item)) {
+        retrieval->ending->status = QUERY_BAD_IDENTIFIER;
+        retrieval->ending->comment = "Two patients have this study UID; give the PatientID too";
     }
     return true;
 }
@@ -252,7 +266,8 @@ bool inquiry_retrieve(const Inquiry *inquiry, const Query *query, Ending *ending
     const bool moving = inquiry->request->kind == REQUEST_MOVE;
     AUTO(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
     g_array_set_clear_func(items, item_clear);
-    Retrieval retrieval = {inquiry, ending, moving ? find_destination(inquiry) : NULL, .items = items};
+    AUTO(GHashTable) patients = g_hash_table_new(g_str_hash, g_str_equal);
+    Retrieval retrieval = {inquiry, ending, moving ? find_destination(inquiry) : NULL, items, .patients = patients};
     if (moving && !retrieval.destination) {
         log_warning("refused to move to \"%s\" for %s; add it to viewers", inquiry->request->destination_title,
                     inquiry->caller->title);
