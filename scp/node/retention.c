@@ -49,7 +49,7 @@ static void discard_findings(Transaction *tx, int64_t study, bool compared_later
                db_text(row_text(picture, "path")), db_int(row_int(picture, "job")));
 }
 
-static void discard_images(Transaction *tx, const Config *config, json_t **deleted, double received_before)
+static void discard_images(Transaction *tx, const Site *site, json_t **deleted, double received_before)
 {
     const json_t *study = db_row(
         tx,
@@ -68,10 +68,10 @@ static void discard_images(Transaction *tx, const Config *config, json_t **delet
     const DbValue id = db_int(row_int(study, "id"));
     db_run(tx, "INSERT INTO trash VALUES (?)", db_text(row_text(study, "folder")));
     db_run(tx, "UPDATE studies SET folder = NULL WHERE id = ?", id);
-    corrections_keep_samples(tx, id.integer);
+    corrections_keep_samples(tx, site->spool, id.integer);
     db_run(tx, "DELETE FROM instances WHERE series IN (SELECT id FROM series WHERE study = ?)", id);
     db_run(tx, "DELETE FROM catalogue WHERE study = ? AND series IS NOT NULL", id);
-    discard_findings(tx, id.integer, config->priors.compare);
+    discard_findings(tx, id.integer, site->config->priors.compare);
     db_run(tx, "DELETE FROM events WHERE study = ?", id);
     studies_forget_patient(tx, id.integer);
     *deleted = json_pack("{ss}", "study", row_text(study, "uid"));
@@ -89,7 +89,7 @@ static bool find_trash(const Site *site, char **folder, Error *error)
     AUTO(json_t) deleted = NULL;
     AUTO(Transaction) tx = db_begin(site->spool->db, DB_DURABLE);
     if (!db_row(tx, "SELECT 1 FROM trash LIMIT 1") && !discard_results(tx))
-        discard_images(tx, site->config, &deleted, received_before);
+        discard_images(tx, site, &deleted, received_before);
     *folder = g_strdup(row_text(db_row(tx, "SELECT folder FROM trash LIMIT 1"), "folder"));
     if (!db_commit(tx, error))
         return false;

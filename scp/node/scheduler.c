@@ -260,7 +260,7 @@ static void decide_analysis(Decision frame, const Analysis *analysis, const Conf
 static void decide_study(Transaction *tx, const Site *site, int64_t study)
 {
     catalogue_update(tx, site->spool, study);
-    corrections_update(tx, study);
+    corrections_update(tx, site->spool, study);
     jobs_drop_corrected(tx, study);
     const Config *config = site->config;
     AUTO(GArray) members = members_load(tx, site, config, study);

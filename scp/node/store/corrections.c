@@ -1,41 +1,62 @@
 #include "scp/node/store/corrections.h"
 
+#include "scp/dicom/pixel_data.h"
 #include "scp/dicom/pixel_stamp.h"
 #include "scp/node/store/studies.h"
 
 enum { SAMPLES_MOST = 8 };
 
+char *corrections_stamp(const Dataset *dataset)
+{
+    const bool has_pixels = pixel_data_bytes(dataset) > 0 || pixel_data_next_fragment(dataset, NULL);
+    // Damaged pixels are for the analysis to report.
+    return has_pixels ? pixel_stamp_take(dataset, &(Error){0}) : NULL;
+}
+
+// An instance that was received before spool format 3 gets its stamp when that is first needed.
+static const char *find_stamp(Transaction *tx, const Spool *spool, const json_t *row)
+{
+    if (row_text(row, "stamp") || row_text(row, "texts"))
+        return row_text(row, "stamp");
+    AUTO_FREE char *path = spool_path(spool, row_text(row, "file"));
+    AUTO(Dataset) dataset = dataset_load(path, &(Error){0});
+    AUTO_FREE char *stamp = dataset ? corrections_stamp(dataset) : NULL;
+    const json_t *stamped = db_row(tx, "UPDATE instances SET stamp = ? WHERE id = ? RETURNING stamp", db_text(stamp),
+                                   db_int(row_int(row, "id")));
+    return row_text(stamped, "stamp");
+}
+
 // What an image is known by: its `uid`, its `stamp` and, for CT, its `place` with its number and whether that is
 // `timed`.
-static json_t *describe_image(const json_t *row)
+static json_t *describe_image(Transaction *tx, const Spool *spool, const json_t *row)
 {
     AUTO(json_t) header = row_json(row, "header");
     const json_t *first = json_array_get(json_object_get(header, "images"), 0);
     AUTO_FREE char *place = first ? json_dumps(first, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(6)) : NULL;
     AUTO_FREE char *digest = place ? g_compute_checksum_for_string(G_CHECKSUM_SHA1, place, -1) : NULL;
-    return json_pack("{ss ss* ss* sb}", "uid", row_text(row, "uid"), "stamp", row_text(row, "stamp"), "place", digest,
-                     "timed", row_real(first, "time") != 0);
+    return json_pack("{ss ss* ss* sb}", "uid", row_text(row, "uid"), "stamp", find_stamp(tx, spool, row), "place",
+                     digest, "timed", row_real(first, "time") != 0);
 }
 
-// The images of a row of `series` or, once they are deleted, their samples. The caller owns the array, which may be
-// NULL.
-static json_t *list_images(Transaction *tx, int64_t series)
+// At most `most` of the images of a row of `series`, evenly spread, or, once they are deleted, their samples. The
+// caller owns the array, which is NULL if they were deleted before spool format 3.
+static json_t *list_images(Transaction *tx, const Spool *spool, int64_t series, size_t most)
 {
     const json_t *row = db_row(tx, "SELECT revision, samples FROM series WHERE id = ?", db_int(series));
-    AUTO(json_t) images = json_array();
-    foreach (instance, studies_instances(tx, series, row_int(row, "revision")))
-        json_array_append_new(images, describe_image(instance));
-    return json_array_size(images) > 0 ? STEAL(images) : row_json(row, "samples");
+    const json_t *instances = studies_instances(tx, series, row_int(row, "revision"));
+    const size_t total = json_array_size(instances), count = MIN(total, most);
+    if (total == 0)
+        return row_json(row, "samples");
+    json_t *images = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(images, describe_image(tx, spool, json_array_get(instances, i * total / count)));
+    return images;
 }
 
-void corrections_keep_samples(Transaction *tx, int64_t study)
+void corrections_keep_samples(Transaction *tx, const Spool *spool, int64_t study)
 {
     foreach (series, db_run(tx, "SELECT id FROM series WHERE study = ?", db_int(study))) {
-        AUTO(json_t) images = list_images(tx, row_int(series, "id"));
-        AUTO(json_t) samples = json_array();
-        const size_t total = json_array_size(images), count = MIN(total, SAMPLES_MOST);
-        for (size_t i = 0; i < count; i++)
-            json_array_append(samples, json_array_get(images, i * total / count));
+        AUTO(json_t) samples = list_images(tx, spool, row_int(series, "id"), SAMPLES_MOST);
         AUTO_FREE char *text = json_dumps(samples, JSON_COMPACT);
         db_run(tx, "UPDATE series SET samples = ? WHERE id = ?", db_text(text), db_int(row_int(series, "id")));
     }
@@ -68,10 +89,12 @@ static bool is_among(const json_t *image, const json_t *by_clue)
 }
 
 // Most slices of a CT prove it to be the same scan. Other images stand each for itself, so all must have come.
-static bool has_come_again(Transaction *tx, int64_t series, int64_t later)
+static bool has_come_again(Transaction *tx, const Spool *spool, const json_t *pair)
 {
-    AUTO(json_t) images = list_images(tx, series);
-    AUTO(json_t) later_images = list_images(tx, later);
+    AUTO(json_t) images = list_images(tx, spool, row_int(pair, "series"), SIZE_MAX);
+    if (!images)
+        return row_int(pair, "same_uid");
+    AUTO(json_t) later_images = list_images(tx, spool, row_int(pair, "later"), SIZE_MAX);
     AUTO(json_t) by_clue = json_object();
     foreach (image, later_images)
         for (size_t i = 0; i < COUNT_OF(CLUES); i++)
@@ -94,6 +117,9 @@ static void mark_corrected(Transaction *tx, const json_t *pair)
            "UPDATE series SET corrected_by = ?1 WHERE study = ?3"
            " AND (id = ?2 OR uid IN (SELECT derived_uid FROM jobs WHERE series = ?2))",
            later, series, db_int(row_int(pair, "study")));
+    // The series may have been a correction itself, and have had no result yet to replace that of the one before it.
+    db_run(tx, "UPDATE series SET corrected_by = ?2 WHERE study IN " NAMESAKES " AND corrected_by = ?3",
+           db_int(row_int(pair, "study")), later, series);
     db_run(tx, "UPDATE series SET corrected_by = NULL WHERE id = ?", later);
     db_run(tx, "DELETE FROM reasons WHERE series IN (?, ?)", series, later);
     db_run(tx, "UPDATE jobs SET published = 0, memo = NULL WHERE series = ? AND derived_uid IS NOT NULL", series);
@@ -117,7 +143,8 @@ static json_t *list_pairs(Transaction *tx, int64_t study)
                   "   AND study != r.study AND derived_uid = r.uid) AS returned"
                   "  FROM series r LEFT JOIN catalogue c ON c.series = r.id"
                   "  WHERE r.study IN " NAMESAKES " AND origin != 'fetching')"
-                  " SELECT a.id AS series, a.uid, a.study, b.id AS later, b.study AS later_study FROM s a, s b"
+                  " SELECT a.id AS series, a.uid, a.study, b.id AS later, b.study AS later_study,"
+                  "  a.uid = b.uid AS same_uid FROM s a, s b"
                   " WHERE ?1 IN (a.study, b.study) AND a.modality = b.modality AND NOT b.returned"
                   " AND a.corrected_by IS NULL AND (a.study != b.study OR a.patient != b.patient)"
                   " AND iif(a.uid = b.uid, a.revision < b.revision, a.id < b.id AND b.corrected_by IS NULL)"
@@ -125,9 +152,9 @@ static json_t *list_pairs(Transaction *tx, int64_t study)
                   db_int(study));
 }
 
-void corrections_update(Transaction *tx, int64_t study)
+void corrections_update(Transaction *tx, const Spool *spool, int64_t study)
 {
     foreach (pair, list_pairs(tx, study))
-        if (has_come_again(tx, row_int(pair, "series"), row_int(pair, "later")))
+        if (has_come_again(tx, spool, pair))
             mark_corrected(tx, pair);
 }

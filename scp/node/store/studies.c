@@ -22,11 +22,17 @@ static char *digest_of(Transaction *tx, const char *text)
 int64_t studies_identify(Transaction *tx, const char *uid, const char *patient_id)
 {
     AUTO_FREE char *digest = digest_of(tx, patient_id);
-    return row_int(db_row(tx,
-                          "SELECT id FROM studies WHERE uid = ?"
-                          " AND iif(patient_id IS NULL, patient_digest IS ?, patient_id = ?)",
-                          db_text(uid), db_text(digest), db_text(patient_id)),
-                   "id");
+    const json_t *study = db_row(tx,
+                                 "SELECT id FROM studies WHERE uid = ?"
+                                 " AND iif(patient_id IS NULL, patient_digest IS ?, patient_id = ?)",
+                                 db_text(uid), db_text(digest), db_text(patient_id));
+    // A study from before spool format 3 may have series with several IDs, and bears only the last.
+    if (!study)
+        study = db_row(tx,
+                       "SELECT s.id FROM studies s JOIN series r ON r.study = s.id JOIN instances i ON i.id = revision"
+                       " WHERE s.uid = ? AND header ->> 'patient_id' = ?",
+                       db_text(uid), db_text(patient_id));
+    return row_int(study, "id");
 }
 
 static int64_t add_study(Transaction *tx, const Instance *instance)

@@ -28,7 +28,7 @@ typedef struct {
     const Instance *instance;
     const char *file, *checksum;
     const char *calling_title, *called_title; // NULL if they are not known.
-    const char *stamp;                        // From pixel_stamp_take, or NULL.
+    const char *stamp;                        // From corrections_stamp.
     const char *texts;                        // From catalogue_describe_image, as JSON, or NULL.
 } Arrival;
 

@@ -8,7 +8,7 @@ import pytest
 
 from scp.node.derivations_test import CLASSES
 from support.archive import Viewer
-from support.node import as_new_series, changed
+from support.node import as_new_series, changed, read_series
 
 
 def restore(node, folder):
@@ -16,6 +16,11 @@ def restore(node, folder):
     shutil.unpack_archive(stored / "files.tar.xz", node.spool)
     with node.database() as database:
         database.executescript((stored / "cadnode.sql").read_text())
+
+
+def stored_images(node, accession_number):
+    images = (pydicom.dcmread(path) for path in node.files("images"))
+    return [image for image in images if image.AccessionNumber == accession_number]
 
 
 def items(report, value_type, meaning):
@@ -68,9 +73,8 @@ def test_the_work_in_a_spool_and_the_findings_documents_of_format_2_are_carried_
     restore(node, "format-2")
     pacs.stop()
     pacs.start(CLASSES)
-    images = (pydicom.dcmread(path) for path in node.files("images"))
     later = as_new_series(
-        [image for image in images if image.AccessionNumber == "B2"],
+        stored_images(node, "B2"),
         StudyInstanceUID="2.25.15",
         StudyDate="20230301",
         AccessionNumber="B5",
@@ -85,6 +89,40 @@ def test_the_work_in_a_spool_and_the_findings_documents_of_format_2_are_carried_
     assert status[3]["jobs"][0]["findings_uid"] == "2.25.328894960616520533138857327153890747720"
     assert numbers(reports["B4"], "volume") == pytest.approx([1481], abs=1)
     assert tracking_uids(reports["B5"]) == tracking_uids(reports["B2"]) != set()
+
+
+@pytest.mark.slow
+def test_the_pixels_of_a_series_from_format_2_tell_another_patient_from_a_correction(node):
+    restore(node, "format-2")
+    other, corrected = (stored_images(node, "B1") for _ in range(2))
+    for image in other:
+        image.PixelData = (image.pixel_array + 1).tobytes()
+    states = []
+    for images in (changed(other, PatientID="OTHER"), as_new_series(corrected, PatientID="RIGHT")):
+        node.start(keep_days=36500).send(images)
+        states.append(node.settle(sending_too=False)[0]["state"])
+        node.stop()
+    assert states == ["analysed", "replaced"]
+
+
+@pytest.mark.slow
+def test_a_series_of_format_2_keeps_its_study_when_another_has_brought_a_second_patient_id(node):
+    restore(node, "format-2")
+    with node.database() as database:
+        database.execute("UPDATE studies SET patient_id = '' WHERE accession_number = 'B1'")
+    node.start(keep_days=36500).send(stored_images(node, "B1"))
+    assert [len(series["jobs"]) for series in node.settle(sending_too=False) if series["accession_number"] == "B1"] == [
+        1
+    ]
+
+
+@pytest.mark.slow
+def test_a_series_that_was_deleted_under_format_1_is_known_by_its_uid(node, least_phantom):
+    restore(node, "format-1")
+    deleted = node.start(keep_days=36500).status()[0]
+    uids = {"StudyInstanceUID": deleted["study_instance_uid"], "SeriesInstanceUID": deleted["series_instance_uid"]}
+    node.send(read_series(least_phantom, PatientID="RIGHT", **uids))
+    assert node.settle()[0]["state"] == "replaced"
 
 
 @pytest.mark.slow

@@ -111,3 +111,25 @@ def test_a_name_that_is_corrected_under_new_uids_gives_a_replacing_result(node, 
     analyse(node.start(), scan("ANN", SeriesInstanceUID="2.25.1"), again)
     assert_one_replacement(pacs)
     assert pacs.reports[1].PatientName == "Right^Name"
+
+
+@pytest.mark.slow
+def test_a_correction_that_is_corrected_at_once_still_takes_back_the_first_result(node, pacs, scan):
+    analyse(node.start(), scan("ANN"))
+    node.reload(quiet_seconds=3600)
+    node.send(scan("BOB") + scan("CAT"))
+    node.reload(quiet_seconds=0)
+    node.settle()
+    assert patients(pacs) == [("ANN", None), ("CAT", "ANN")]
+
+
+def test_a_retrieval_must_say_which_of_two_patients_it_means(node, scan):
+    viewer = Viewer(node)
+    node.settings["viewers"] = [viewer.entry()]
+    images = scan("ANN")[:1] + scan("BOB", body=1)[:1]
+    node.start(quiet_seconds=3600).send(images)
+    study = {"StudyInstanceUID": images[0].StudyInstanceUID}
+    status, _ = viewer.get("STUDY", **study)
+    assert (status.Status, "PatientID" in status.ErrorComment) == (0xA900, True)
+    viewer.get("STUDY", PatientID="BOB", **study)
+    assert viewer.stored == images[1:]
