@@ -55,7 +55,7 @@ const json_t *studies_hold(Transaction *tx, const Instance *instance)
     const json_t *study =
         db_row(tx,
                "UPDATE studies SET state = 'receiving', folder = coalesce(folder, '" SPOOL_IMAGES "/' || ?),"
-               " received = ?, patient_id = ? WHERE id = ? RETURNING id, folder",
+               " received = ?, patient_id = coalesce(patient_id, ?) WHERE id = ? RETURNING id, folder",
                db_text(name), db_real(spool_now()), db_text(instance->patient_id),
                db_int(known ? known : add_study(tx, instance)));
     db_run(tx, "INSERT INTO feeds VALUES (?, 1, 0) ON CONFLICT DO UPDATE SET holds = holds + 1",

@@ -109,11 +109,10 @@ def test_the_pixels_of_a_series_from_format_2_tell_another_patient_from_a_correc
 def test_a_series_of_format_2_keeps_its_study_when_another_has_brought_a_second_patient_id(node):
     restore(node, "format-2")
     with node.database() as database:
-        database.execute("UPDATE studies SET patient_id = '' WHERE accession_number = 'B1'")
+        database.execute("UPDATE studies SET patient_id = 'LAST' WHERE accession_number = 'B1'")
     node.start(keep_days=36500).send(stored_images(node, "B1"))
-    assert [len(series["jobs"]) for series in node.settle(sending_too=False) if series["accession_number"] == "B1"] == [
-        1
-    ]
+    (series,) = (each for each in node.settle(sending_too=False) if each["accession_number"] == "B1")
+    assert (series["patient_id"], len(series["jobs"])) == ("LAST", 1)
 
 
 @pytest.mark.slow
