@@ -161,29 +161,38 @@ bool link_ready(Link *link, Error *error)
 }
 
 // A server may also let strangers in, but into an account of their own. So it is tried with a message.
-bool link_check_privacy(Link *link, Error *error)
+static bool check_privacy_at(const Link *link, guint index, Error *error)
 {
-    if (!link->settings->credentials && !link->settings->certificate)
+    const ClusterSettings *settings = link->settings;
+    if (!settings->credentials && !settings->certificate)
         return true;
-    if (!link_ready(link, error))
-        return false;
     const ClusterSettings anonymous = {
-        .servers = link->settings->servers, .tls = link->settings->tls, .trusted = link->settings->trusted};
+        .servers = settings->servers, .tls = settings->tls, .trusted = settings->trusted};
     AUTO(Link) stranger = link_create(&anonymous, link->stop);
-    stranger->turn = link->turn;
+    AUTO(Link) member = link_create(settings, link->stop);
+    stranger->turn = member->turn = index;
+    const Peer *server = current_server(stranger);
     link_listen(stranger, SUBJECT_PROBE);
-    if (connect_to(stranger, current_server(link), NULL) != NATS_OK || !link_ready(stranger, &(Error){0})
+    if (connect_to(stranger, server, NULL) != NATS_OK || !link_ready(stranger, &(Error){0})
         || natsConnection_FlushTimeout(stranger->connection, CONNECT_MS) != NATS_OK)
         return true;
-    if (!link_tell(link, SUBJECT_PROBE, "", error))
+    if (!link_tell(member, SUBJECT_PROBE, "", error))
         return false;
     AUTO(Heard) heard = link_hear(stranger, 1);
-    const Peer *server = current_server(link);
     return !heard
            || FAIL(error, ERROR_USAGE,
                    "NATS at %s:%d asks for no login, so anyone could read the series; give it authorization, or tls "
                    "with verify",
                    server->host, server->port);
+}
+
+// Servers pass every message on to each other's clients, so one that is open opens them all.
+bool link_check_privacy(const Link *link, Error *error)
+{
+    for (guint i = 0; i < link->settings->servers->len && !g_cancellable_is_cancelled(link->stop); i++)
+        if (!check_privacy_at(link, i, error))
+            return false;
+    return true;
 }
 
 bool link_try_server(const ClusterSettings *settings, guint index, Error *error)
@@ -195,7 +204,7 @@ bool link_try_server(const ClusterSettings *settings, guint index, Error *error)
     return (login || !settings->credentials)
            && link_check(link, connect_to(link, current_server(link), login), "connect", error)
            && link_check(link, js_GetAccountInfo(&account, link->streams, NULL, NULL), USE_JETSTREAM, error)
-           && link_check_privacy(link, error);
+           && check_privacy_at(link, index, error);
 }
 
 GBytes *link_take_bytes(natsMsg *message)

@@ -21,8 +21,8 @@ unsigned link_failures(const Link *link);
 // False as soon as `stop` is cancelled.
 bool link_rest(const Link *link, double seconds);
 
-// Where the settings have a login or a certificate: fails if the server passes our messages to a caller without them.
-bool link_check_privacy(Link *link, Error *error);
+// Where the settings have a login or a certificate: fails if any server passes our messages to a caller without them.
+bool link_check_privacy(const Link *link, Error *error);
 
 // Whether the server with this index lets us in and no stranger, and has JetStream. It changes nothing there.
 bool link_try_server(const ClusterSettings *settings, guint index, Error *error);

@@ -8,7 +8,7 @@ import struct
 import numpy
 import pytest
 
-from support.cluster import client_guard, make_keys, server_guard, thorough
+from support.cluster import Server, client_guard, make_keys, server_guard, thorough
 from support.ports import LOOPBACK
 
 
@@ -121,6 +121,22 @@ def test_no_job_goes_through_a_server_where_strangers_could_read_it(server, node
     node.start().wait_for(lambda: "NATS" in node.log)
     assert ("asks for no login" in node.log, "NATS is there" in node.log) == (is_open, not is_open)
     assert ("asks for no login" in node.run("check-config", "--live", status=1).stdout) == is_open
+
+
+@thorough
+def test_one_server_of_three_without_a_login_holds_jobs_up(node, keys, tmp_path, request):
+    servers = [Server(tmp_path / f"nats{number}") for number in range(3)]
+    for each in servers:
+        request.addfinalizer(each.kill)
+        each.settings |= server_guard(keys, "nats")
+        each.join(servers, keys, "nats")
+    del servers[2].settings["authorization"]
+    node.settings["cluster"] |= {"servers": [each.start().entry() for each in servers], **client_guard(keys)}
+    # A listener picks its server at random.
+    for _ in range(5):
+        node.start().wait_for(lambda: "asks for no login" in node.log or "NATS is there" in node.log)
+        assert f":{servers[2].port} asks for no login" in node.log
+        node.stop()
 
 
 @thorough
