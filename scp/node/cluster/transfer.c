@@ -4,7 +4,8 @@
 #include "scp/node/cluster/subjects.h"
 
 enum {
-    CHUNKS_AHEAD = 8,      // Keep the listener, the network and the worker busy at the same time.
+    CHUNKS_AHEAD_MOST = 8, // Keep the listener, the network and the worker busy at the same time.
+    AHEAD_SECONDS = 1,     // The server's answer to a ping waits behind them, and the client hangs up if it is late.
     SILENCE_SECONDS = 5,   // For one chunk from a listener.
     ABSENCE_SECONDS = 2,   // A listener that has lost its server is at another in less.
     ELECTION_SECONDS = 15, // The servers have a new leader in less.
@@ -40,8 +41,10 @@ static bool ask_up_to(Transfer *transfer, unsigned last, Error *error)
 static GBytes *await_chunk(Transfer *transfer, unsigned number, Error *error)
 {
     AUTO(Heard) heard = link_hear(transfer->link, SILENCE_SECONDS);
-    if (heard && subject_number(heard->subject) == number)
+    if (heard && subject_number(heard->subject) == number) {
+        transfer->bytes += g_bytes_get_size(heard->bytes);
         return g_bytes_ref(heard->bytes);
+    }
     error_set(error, ERROR_SYSTEM, "the job's files did not come from the listener");
     return NULL;
 }
@@ -54,16 +57,23 @@ static GBytes *ask_for_first(Transfer *transfer, Error *error)
     GBytes *chunk;
     do {
         transfer->asked = 0;
+        transfer->began = clock_seconds();
         chunk = ask_up_to(transfer, 0, error) ? await_chunk(transfer, 0, error) : NULL;
     } while (!chunk && may_retry(transfer, until, error));
     return chunk;
+}
+
+static unsigned count_ahead(const Transfer *transfer)
+{
+    const double bytes_per_second = (double)transfer->bytes / (clock_seconds() - transfer->began);
+    return (unsigned)MIN(bytes_per_second * AHEAD_SECONDS / CHUNK_BYTES, CHUNKS_AHEAD_MOST);
 }
 
 GBytes *transfer_ask(Transfer *transfer, unsigned number, Error *error)
 {
     if (number == 0)
         return ask_for_first(transfer, error);
-    GBytes *chunk = may_go_on(transfer, 0, error) && ask_up_to(transfer, number + CHUNKS_AHEAD, error)
+    GBytes *chunk = may_go_on(transfer, 0, error) && ask_up_to(transfer, number + count_ahead(transfer), error)
                         ? await_chunk(transfer, number, error)
                         : NULL;
     transfer->lost = !chunk;

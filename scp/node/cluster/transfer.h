@@ -12,6 +12,7 @@ typedef struct {
     bool lost;       // It failed by NATS or the other end, and not by this machine or by what the bundle holds.
     unsigned asked;  // Chunks, by the worker.
     double began;    // When the listener was asked for the first.
+    size_t bytes;    // That the worker has got since.
 } Transfer;
 
 // Gives a packed chunk. It is called for each in turn.

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from support.cluster import Server, client_guard, make_keys, server_guard, thorough
+from support.network import Network
 from support.node import read_series
 from support.ports import LOOPBACK
 
@@ -133,6 +134,19 @@ def test_a_death_while_the_files_are_on_their_way_costs_no_try(server, node, wor
     assert (gpu.log.count("took job") > 1, gpu.log.count("did job")) == (True, 1)
     assert (len(pacs.reports), len(pacs.uids)) == (1, len(set(pacs.uids)))
     node.wait_for(server.is_empty)
+
+
+@thorough
+def test_files_reach_a_worker_at_the_end_of_a_slow_line(server, node, worker, least):
+    for image in least:
+        image.private_block(0x0011, "NOISE", create=True).add_new(1, "OB", os.urandom(700_000))
+    server.start()
+    with contextlib.closing(Network(mbit=5)) as network:
+        gpu = worker("gpu1", servers=[{"host": LOOPBACK, "port": network.cable("gpu1", "nats", server.port)}]).start()
+        node.start().send(least)
+        node.wait_for(lambda: "did job" in gpu.log or "sent again" in node.log)
+        assert gpu.log.count("did job") == gpu.log.count("took job") == 1
+        assert job_of(node) == ("analysed", 0)
 
 
 @thorough
