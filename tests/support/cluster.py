@@ -58,8 +58,8 @@ def client_guard(keys):
 class Daemon:
     """A process in a folder of its own. `prefix` goes before its command."""
 
-    def __init__(self, folder, prefix=()):
-        self.folder, self.prefix = folder, prefix
+    def __init__(self, folder):
+        self.folder, self.prefix = folder, ()
         self.running, self.process, self.starts = contextlib.ExitStack(), None, 0
         folder.mkdir()
 
@@ -99,10 +99,14 @@ class Client:
 
 
 class Server(Daemon):
-    def __init__(self, folder, host=LOOPBACK, prefix=()):
-        super().__init__(folder, prefix)
-        self.host, self.port, self.route_port = host, free_port(), free_port()
-        self.settings = {"listen": f"{host}:{self.port}", "server_name": folder.name, "jetstream": {"store_dir": "."}}
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.host, self.port, self.route_port = LOOPBACK, free_port(), free_port()
+        self.settings = {
+            "listen": f"{self.host}:{self.port}",
+            "server_name": folder.name,
+            "jetstream": {"store_dir": "."},
+        }
 
     def join(self, servers, keys, name):
         """Makes it one of a cluster, unless it is alone."""
@@ -146,8 +150,8 @@ class Server(Daemon):
 
 
 class Worker(Daemon):
-    def __init__(self, cadnode, folder, cluster, prefix=()):
-        super().__init__(folder, prefix)
+    def __init__(self, cadnode, folder, cluster):
+        super().__init__(folder)
         self.cadnode, self.file = cadnode, folder / "worker.conf"
         self.settings = {
             "cluster": {**cluster, "name": folder.name, "scratch": "scratch"},

@@ -1,94 +1,96 @@
-"""Three servers, two listeners and three workers, each in a network namespace, while one after another is killed or cut
-off. It needs root, and runs only if CADNODE_CLUSTER_SERIES is set. CADNODE_SEED changes the faults; -s shows them."""
+"""Three servers, two listeners and three workers, joined by relays on loopback, while one after another is killed or
+cut off. It runs only if CADNODE_CLUSTER_SERIES is set. CADNODE_SEED changes the faults; -s shows them."""
 
 import collections
 import contextlib
-import hashlib
-import itertools
+import http.client
 import json
 import os
 import random
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pydicom
 import pytest
+from pydicom.uid import generate_uid
 
-from scp.node.endurance_test import SEED, write_study  # noqa: F401
-from support.cluster import Daemon, Server, Worker, client_guard, make_keys, server_guard
-from support.namespaces import Network
-from support.node import Node, wait_for
-from support.ports import LOOPBACK
+from scp.node.endurance_test import SEED, Ledger, rows
+from support.cluster import Server, Worker, client_guard, make_keys, server_guard
+from support.network import Network
+from support.node import Node, as_new_series, read_series, wait_for
+from support.ports import LOOPBACK, free_port
 
 SERIES = int(os.environ.get("CADNODE_CLUSTER_SERIES", "0"))
 SERVERS, LISTENERS, WORKERS = ("nats1", "nats2", "nats3"), ("north", "south"), ("gpu1", "gpu2", "gpu3")
-CLAIM_SECONDS, CUT_SECONDS, PACS_PORT, MONITOR_PORT = 5, 12, 4242, 8222
+CLAIM_SECONDS, CUT_SECONDS, SERIES_PER_FAULT = 5, 12, 11
+# More than anything else that passes, and a small part of a large series.
+TRANSFER_BYTES = 6_000_000
 
 
-class Listener(Daemon):
-    """With its own scanner and PACS, on its own loopback."""
+class Listener(Node):
+    """With its own scanner and PACS."""
 
-    def __init__(self, cadnode, folder, cluster, prefix):
-        super().__init__(folder, prefix)
-        self.node = Node(cadnode, folder, [{"ae_title": "PACS", "host": LOOPBACK, "port": PACS_PORT}])
-        self.node.settings["cluster"] = {**cluster, "name": folder.name, "claim_seconds": CLAIM_SECONDS}
-        self.node.settings["priors"] = {"compare": False}
-        self.node.configure()
-        self.pacs = Daemon(folder / "pacs", prefix).launch(["storescp", "--unique-filenames", str(PACS_PORT)], "")
-        self.receiving = threading.Lock()
+    def __init__(self, cadnode, folder, cluster):
+        folder.mkdir()
+        self.pacs, self.receiving, self.studies = Ledger(), threading.Lock(), []
+        super().__init__(cadnode, folder, [self.pacs.entry()])
+        self.settings["cluster"] = {**cluster, "name": folder.name, "claim_seconds": CLAIM_SECONDS}
+        self.settings["priors"] = {"compare": False}
 
-    def start(self):
-        return self.launch([self.node.cadnode.path, "serve", "--config", self.node.file], "is listening")
-
-    def send(self, paths):
+    def receive(self, images):
+        """As a new study."""
+        self.studies.append(generate_uid())
         with self.receiving:
-            scanner = ["storescu", "-R", "-aet", "CT1", "-aec", "CADNODE", LOOPBACK, str(self.node.port)]
-            subprocess.run([*self.prefix, *scanner, *paths], check=True)
+            self.send(as_new_series(images, StudyInstanceUID=self.studies[-1]))
 
-    def objects(self):
-        """By study: each object that its PACS has been sent, once for every transfer."""
-        found = collections.defaultdict(list)
-        for path in self.pacs.folder.glob("S[CR]*"):
-            dataset, digest = pydicom.dcmread(path), hashlib.sha1(path.read_bytes()).digest()
-            found[dataset.StudyInstanceUID].append((dataset.Modality, dataset.SOPInstanceUID, digest))
-        return found
+    def assert_one_set_each(self):
+        jobs = rows(self, "SELECT uid, status FROM jobs j JOIN studies s ON s.id = j.study")
+        assert sorted(jobs) == sorted((study, "analysed") for study in self.studies)
+        stored = [(study, modality, uid) for study, each in self.pacs.objects.items() for modality, uid, _ in each]
+        assert sorted(study for study, modality, _ in stored if modality == "SR") == sorted(self.studies)
+        assert sorted((uid,) for _, _, uid in stored) == sorted(rows(self, "SELECT uid FROM results"))
 
 
 class Site:
     def __init__(self, cadnode, folder, network):
-        for name in SERVERS + LISTENERS + WORKERS:
-            network.add_host(name)
-        keys = make_keys(folder, {name: network.addresses[name] for name in SERVERS})
         self.network, self.random = network, random.Random(SEED)
-        self.servers = [Server(folder / name, network.addresses[name], network.on(name)) for name in SERVERS]
-        for name, server in zip(SERVERS, self.servers, strict=True):
-            server.settings |= server_guard(keys, name) | {"http": f"{LOOPBACK}:{MONITOR_PORT}"}
-            server.join(self.servers, keys, name)
-        cluster = {"servers": [server.entry() for server in self.servers], **client_guard(keys)}
-        self.workers = [Worker(cadnode, folder / name, cluster, network.on(name)) for name in WORKERS]
-        self.listeners = [Listener(cadnode, folder / name, cluster, network.on(name)) for name in LISTENERS]
+        self.keys = make_keys(folder, {"nats": LOOPBACK})
+        self.servers = {name: Server(folder / name) for name in SERVERS}
+        for name in SERVERS:
+            self.wire_server(name)
+        self.workers = [Worker(cadnode, folder / name, self.wire_client(name)) for name in WORKERS]
+        self.listeners = [Listener(cadnode, folder / name, self.wire_client(name)) for name in LISTENERS]
+
+    def wire_server(self, name):
+        """It advertises a port where nothing listens, or the others would find a way round the relays."""
+        server = self.servers[name]
+        server.settings |= server_guard(self.keys, "nats") | {"http": f"{LOOPBACK}:{free_port()}"}
+        server.join(self.servers.values(), self.keys, "nats")
+        ports = [self.network.cable(name, each, self.servers[each].route_port) for each in SERVERS if each != name]
+        server.settings["cluster"] |= {
+            "authorization": {"user": "route", "password": "SECRET"},
+            "routes": [f"nats://route:SECRET@{LOOPBACK}:{port}" for port in ports],
+            "advertise": f"{LOOPBACK}:{free_port()}",
+        }
+
+    def wire_client(self, name):
+        ports = [self.network.cable(name, each, self.servers[each].port) for each in SERVERS]
+        return {"servers": [{"host": LOOPBACK, "port": port} for port in ports], **client_guard(self.keys)}
 
     def daemons(self):
-        return self.servers + self.workers + self.listeners
+        return [*self.servers.values(), *self.workers, *self.listeners]
 
-    def streams(self, server):
+    def streams(self, name):
         """As that server has them."""
-        fetch = "import sys, urllib.request as web; print(web.urlopen(sys.argv[1]).read().decode())"
-        url = f"http://{LOOPBACK}:{MONITOR_PORT}/jsz?streams=true"
-        answer = json.loads(
-            subprocess.check_output(
-                [*server.prefix, sys.executable, "-c", fetch, url], env={"PATH": os.environ["PATH"]}
-            )
-        )
-        return [stream for account in answer["account_details"] for stream in account.get("stream_detail", ())]
+        with contextlib.closing(http.client.HTTPConnection(self.servers[name].settings["http"])) as connection:
+            connection.request("GET", "/jsz?streams=true")
+            accounts = json.load(connection.getresponse()).get("account_details", ())
+        return [stream for account in accounts for stream in account.get("stream_detail", ())]
 
     def copies(self):
         """For each stream, how many messages each server has."""
         counts = collections.defaultdict(list)
-        for stream in (stream for server in self.servers for stream in self.streams(server)):
+        for stream in (stream for name in SERVERS for stream in self.streams(name)):
             counts[stream["name"]].append(stream["state"]["messages"])
         return dict(counts)
 
@@ -97,18 +99,22 @@ class Site:
         copies = self.copies()
         return copies["CADNODE_FILES"] == [0, 0, 0] and 0 in copies["CADNODE_JOBS"]
 
+    def leaders(self, asked):
+        return [name for stream in self.streams(asked) if (name := stream.get("cluster", {}).get("leader"))]
+
     def leader(self):
-        """Of one of the streams, if it has one."""
-        name = self.random.choice(self.streams(self.servers[0]) or [{}]).get("cluster", {}).get("leader")
-        return self.servers[SERVERS.index(name) if name else 0]
+        """Of one of the streams."""
+        return self.random.choice(wait_for(lambda: self.leaders(SERVERS[0])))
 
     def busy_worker(self):
         """One that has a job's files, and is stalled so that it still has when the fault comes."""
-        worker = self.random.choice(self.workers)
-        worker.stall()
-        with contextlib.suppress(AssertionError):
-            wait_for(worker.files, seconds=20)
-        return worker
+        for worker in self.workers:
+            worker.stall()
+        busy = self.random.choice(wait_for(lambda: [each for each in self.workers if each.files()], self.explain))
+        for worker in self.workers:
+            if worker is not busy:
+                worker.resume()
+        return busy
 
     def restart(self, daemons, seconds):
         for daemon in daemons:
@@ -117,51 +123,57 @@ class Site:
         for daemon in daemons:
             daemon.start()
 
-    def cut(self, daemon, meanwhile=lambda: None):
-        self.network.cut(daemon.folder.name)
-        meanwhile()
+    def mend_later(self, name):
         time.sleep(CUT_SECONDS)
-        self.network.mend(daemon.folder.name)
+        if name in SERVERS:
+            other = next(each for each in SERVERS if each != name)
+            wait_for(lambda: name not in self.leaders(other), lambda: "the others still hear the server")
+        self.network.mend(name, reset=self.random.choice([False, True]))
 
     def kill_a_busy_worker(self):
         self.restart([self.busy_worker()], 2)
 
-    def cut_off_a_busy_worker(self):
-        worker = self.busy_worker()
-        self.cut(worker, worker.resume)
-
     def kill_a_leading_server(self):
-        self.restart([self.leader()], 8)
-
-    def cut_off_a_leading_server(self):
-        self.cut(self.leader())
+        self.restart([self.servers[self.leader()]], 8)
 
     def kill_all_servers(self):
-        self.restart(self.servers, 3)
+        self.restart(self.servers.values(), 3)
 
     def kill_a_listener(self):
         listener = self.random.choice(self.listeners)
         with listener.receiving:
             self.restart([listener], 1)
 
-    def cut_off_a_listener(self):
-        self.cut(self.random.choice(self.listeners))
+    def cut_off_a_busy_worker(self):
+        worker = self.busy_worker()
+        self.network.cut(worker.folder.name)
+        worker.resume()
+        self.mend_later(worker.folder.name)
+
+    def cut_off_a_leading_server(self):
+        self.network.cut(name := self.leader())
+        self.mend_later(name)
+
+    def cut_off_a_worker_in_transfer(self):
+        self.mend_later(self.network.cut_in_transfer(WORKERS, TRANSFER_BYTES))
+
+    def cut_off_a_server_in_transfer(self):
+        self.mend_later(self.network.cut_in_transfer(SERVERS, TRANSFER_BYTES))
+
+    def cut_off_a_listener_in_transfer(self):
+        self.mend_later(self.network.cut_in_transfer(LISTENERS, TRANSFER_BYTES))
 
     def rounds_of_faults(self):
-        faults = [self.kill_a_busy_worker] * 3 + [
-            self.cut_off_a_busy_worker,
-            self.kill_a_listener,
-            self.cut_off_a_listener,
-        ]
-        faults += [self.kill_a_leading_server, self.cut_off_a_leading_server, self.kill_all_servers]
+        faults = [getattr(self, name) for name in dir(self) if name.startswith(("kill_", "cut_off_"))]
         while True:
             yield from self.random.sample(faults, len(faults))
 
-    def logs(self):
-        return "".join(path.read_text() for daemon in self.daemons() for path in daemon.folder.glob("*.log"))
+    def runs_begun(self):
+        logs = (path for worker in self.workers for path in worker.folder.glob("*.log"))
+        return sum(path.read_text().count("took job") for path in logs)
 
     def is_idle(self):
-        return all(listener.node.is_idle(True) for listener in self.listeners)
+        return all(listener.is_idle(True) for listener in self.listeners)
 
     def explain(self):
         return "\n".join(f"{daemon.folder}:\n{daemon.log[-1500:]}" for daemon in self.daemons())
@@ -169,32 +181,32 @@ class Site:
 
 @pytest.fixture
 def site(cadnode, tmp_path):
-    with Network() as network, contextlib.ExitStack() as running:
+    with contextlib.closing(Network()) as network, contextlib.ExitStack() as running:
         site = Site(cadnode, tmp_path, network)
-        for daemon in site.daemons() + [listener.pacs for listener in site.listeners]:
-            running.callback(daemon.kill)
+        for listener in site.listeners:
+            running.callback(listener.pacs.start().stop)
         for daemon in site.daemons():
+            running.callback(daemon.running.close)
             daemon.start()
+        wait_for(lambda: all("NATS is there" in listener.log for listener in site.listeners), site.explain)
         yield site
 
 
 @pytest.mark.skipif(not SERIES, reason="set CADNODE_CLUSTER_SERIES")
-def test_every_series_gets_one_set_of_results_through_kills_and_cuts(site, write_study):  # noqa: F811
-    studies = [write_study(number) for number in range(SERIES)]
-    waiting, faults, began = zip(studies, itertools.cycle(site.listeners)), collections.Counter(), time.monotonic()
+def test_every_series_gets_one_set_of_results_through_kills_and_cuts(site, least, phantom):
+    large = read_series(phantom)
+    faults, began = collections.Counter(), time.monotonic()
 
-    def send(batch):
-        for (_, paths), listener in batch:
-            listener.send(paths)
+    def send(numbers, large_first):
+        for number in numbers:
+            site.listeners[number % len(LISTENERS)].receive(large if large_first and number == numbers[0] else least)
             time.sleep(0.3)
 
-    wait_for(lambda: all("NATS is there" in listener.log for listener in site.listeners), site.explain)
     with ThreadPoolExecutor(1) as scanner:
-        for fault in site.rounds_of_faults():
-            if not (batch := list(itertools.islice(waiting, 11))):
-                break
-            sent = scanner.submit(send, batch)
-            time.sleep(site.random.uniform(0.5, 2))
+        for first, fault in zip(range(0, SERIES, SERIES_PER_FAULT), site.rounds_of_faults(), strict=False):
+            in_transfer = fault.__name__.endswith("in_transfer")
+            sent = scanner.submit(send, range(first, min(first + SERIES_PER_FAULT, SERIES)), in_transfer)
+            time.sleep(0 if in_transfer else site.random.uniform(0.5, 2))
             print(f"{time.strftime('%T')} {fault.__name__}", flush=True)
             fault()
             faults[fault.__name__] += 1
@@ -203,16 +215,11 @@ def test_every_series_gets_one_set_of_results_through_kills_and_cuts(site, write
             wait_for(site.is_idle, site.explain, seconds=180)
             print(f"    then {site.copies()}", flush=True)
 
-    north, south = (listener.objects() for listener in site.listeners)
-    assert (sorted(north), sorted(south)) == tuple(sorted(uid for uid, _ in studies[i::2]) for i in range(2))
-    modalities = sorted(modality for modality, _, _ in set(north[studies[0][0]]))
-    assert modalities.count("SR") == 1
-    for transfers in (north | south).values():
-        assert sorted(modality for modality, _, _ in set(transfers)) == modalities
-    jobs = [job for listener in site.listeners for series in listener.node.status() for job in series["jobs"]]
-    assert [job["status"] for job in jobs] == ["analysed"] * SERIES
+    for listener in site.listeners:
+        listener.assert_one_set_each()
+    assert sum(len(listener.studies) for listener in site.listeners) == SERIES
     wait_for(site.is_clean, site.copies)
-    assert [worker.files() for worker in site.workers] == [[], [], []]
-    logs, transfers = site.logs(), sum(map(len, (north | south).values()))
-    print(f"{SERIES} series in {time.monotonic() - began:.0f} s: {logs.count('took job')} runs begun,", end=" ")
-    print(f"{sum(job['tries'] for job in jobs)} tries used up, {transfers} transfers to the PACS; {dict(faults)}")
+    wait_for(lambda: not any(worker.files() for worker in site.workers), site.explain)
+    tries = sum(rows(listener, "SELECT sum(tries) FROM jobs")[0][0] for listener in site.listeners)
+    print(f"{SERIES} series in {time.monotonic() - began:.0f} s: {site.runs_begun()} runs begun,", end=" ")
+    print(f"{tries} tries used up; {dict(faults)}")
