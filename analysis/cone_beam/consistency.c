@@ -1,8 +1,10 @@
 #include "analysis/cone_beam/consistency.h"
 
+#include <stdio.h>
+
 #include "analysis/cone_beam/axis.h"
 
-// Noise, scatter and movement spoil every geometry alike. So the stated one is refused only where a rival's mismatch is
+// Noise, scatter and movement spoil every geometry alike. So the stated one is doubted only where a rival's mismatch is
 // below `rival_most`, its own is above `stated_least`, and the two differ so many `times`. A measured scan's moving
 // mismatch is 0.05 to 0.1 with its own geometry, and 0.4 to 1 with a wrong one.
 typedef struct {
@@ -14,6 +16,14 @@ static const Bar DIRECTION_BAR = {0.2, 0.01, 2}, STEP_BAR = {0.2, 0.1, 3}, OFFSE
 
 // For the whole mismatch, which is all that a round object shows.
 static const Bar STILL_OFFSET_BAR = {0.05, 0.1, 4}, STILL_TURNING_BAR = {0.05, 0.05, 4};
+
+// A doubt is certain only by what moves, since a collimator's blades and a stack of discs have still edges that fit a
+// wrong geometry. So can an object that moves, between few views or in the narrow overlap of a half fan.
+static const Bar CERTAIN_BAR = {0.15, 0.2, 5}, CERTAIN_DIRECTION_BAR = {0.1, 0.05, 3};
+enum { CERTAIN_VIEWS_LEAST = 40 };
+
+// What moves about a lying axis, as a share of the contrast across the upright one.
+static const double CERTAIN_TURNING_SHARE = 0.1;
 
 // Faint lines show the flaws of the detector rather than the object. These are shares of the contrast across all of
 // it, and the least contrast of an object's edges.
@@ -29,8 +39,6 @@ enum { RIVAL_STEPS = 12 };
 
 // An axis that is off by less than one of these blurs the edges little.
 static const double MISS_MOST_COLUMNS = 1.5, MISS_MOST_WIDTH = 1.0 / 256;
-
-#define OVERRULE "; if the geometry is right, state trust_geometry = true"
 
 // Each is NAN where there is too little to go by.
 typedef struct {
@@ -107,64 +115,78 @@ static bool opposites_are_unrelated(const Evidence *evidence, Mismatch own)
            && contrast > NEARLY_ALL_SHARE * evidence->neighbours.whole.contrast;
 }
 
-static bool refuse_step(Error *error)
+static const char BACKWARDS[] = "the projections turn the other way than the geometry says: change the sign of its "
+                                "angles, or detector.mirrored. The two give mirror images, so check left and right in "
+                                "the result";
+static const char STEPPED[] = "projections that the geometry puts opposite each other do not show the same: the step "
+                              "between its angles is wrong, or the object moved";
+static const char LYING[] = "the projections fit an axis of rotation at a right angle to the geometry's: state "
+                            "detector.axis = \"horizontal\", or take that out if it is there; failing that, check the "
+                            "angles";
+
+static Doubt doubt_of(const char *text, bool certain)
 {
-    return FAIL(error, ERROR_INPUT,
-                "projections that the geometry puts opposite each other do not show the same: the step between its "
-                "angles is wrong, or the object moved" OVERRULE);
+    Doubt doubt = {.certain = certain};
+    snprintf(doubt.text, sizeof doubt.text, "%s", text);
+    return doubt;
 }
 
-static bool check_rotation(const Evidence *upright, const Evidence *turned, Guess stated, Error *error)
+static Doubt doubt_rotation(const Evidence *upright, const Evidence *turned, Guess stated)
 {
     const Mismatch own = better(mismatch_of(upright, upright->best), mismatch_of(upright, stated));
     Mismatch lying = better(mismatch_of(turned, turned->best), mismatch_backwards(turned, turned->best));
     // Along the axis little moves, so here even faint movement counts. Where the upright band shows only noise, though,
     // the object may just lie beside it.
-    const double faint = sinogram_compare(upright->sinogram, upright->best).moving.mismatch;
+    const double faint = fmin(own.moving, sinogram_compare(upright->sinogram, upright->best).moving.mismatch);
     if (upright->neighbours.moving.mismatch > NOISE_ABOVE)
         lying.moving = NAN;
     const bool lies =
-        !isnan(own.whole)
-        && beats_either_way(lying, (Mismatch){own.whole, fmin(own.moving, faint)}, TURNING_BAR, STILL_TURNING_BAR);
+        !isnan(own.whole) && beats_either_way(lying, (Mismatch){own.whole, faint}, TURNING_BAR, STILL_TURNING_BAR);
     const double backwards = mismatch_backwards(upright, stated).moving, stepped = mismatch_with_other_steps(upright);
     if (beats(backwards, own.moving, DIRECTION_BAR) && !(lies && lying.moving < backwards))
-        return FAIL(error, ERROR_INPUT,
-                    "the projections turn the other way than the geometry says: change the sign of its angles, or "
-                    "detector.mirrored. The two give mirror images, so check left and right in the result" OVERRULE);
+        return doubt_of(BACKWARDS, beats(backwards, own.moving, CERTAIN_DIRECTION_BAR));
     if (beats(stepped, own.moving, STEP_BAR) && !(lies && lying.moving < stepped))
-        return refuse_step(error);
+        return doubt_of(STEPPED, upright->sinogram->orbit->full && beats(stepped, own.moving, CERTAIN_BAR));
+    const bool turns = turned->neighbours.moving.contrast > CERTAIN_TURNING_SHARE * upright->neighbours.whole.contrast;
     if (lies)
-        return FAIL(error, ERROR_INPUT,
-                    "the projections fit an axis of rotation at a right angle to the geometry's: state detector.axis = "
-                    "\"horizontal\", or take that out if it is there; failing that, check the angles" OVERRULE);
-    return !opposites_are_unrelated(upright, own) || refuse_step(error);
+        return doubt_of(LYING, turns && beats(lying.moving, faint, CERTAIN_BAR));
+    return doubt_of(opposites_are_unrelated(upright, own) ? STEPPED : "", false);
 }
 
-static bool check_offset(const Evidence *evidence, Guess stated, Error *error)
+static Doubt doubt_offset(const Evidence *evidence, Guess stated)
 {
     const ConeGeometry *geometry = &evidence->sinogram->geometry;
-    if (fabs(evidence->best.axis - stated.axis) <= fmax(MISS_MOST_COLUMNS, MISS_MOST_WIDTH * geometry->columns)
-        || !beats_either_way(mismatch_of(evidence, evidence->best), mismatch_of(evidence, stated), OFFSET_BAR,
-                             STILL_OFFSET_BAR))
-        return true;
+    const Mismatch best = mismatch_of(evidence, evidence->best), own = mismatch_of(evidence, stated);
     double offset_mm;
-    if (!axis_find(evidence->sinogram, &offset_mm, error))
-        return false;
-    return FAIL(error, ERROR_INPUT,
-                "the projections show the axis %.1f pixels from where the geometry has it, which would double every "
-                "edge: state detector.offset_mm = [%.3f, %.3f], or detector.find_axis = true" OVERRULE,
-                fabs(offset_mm - geometry->offset_mm[0]) / geometry->pixel_mm[0], offset_mm, geometry->offset_mm[1]);
+    if (fabs(evidence->best.axis - stated.axis) <= fmax(MISS_MOST_COLUMNS, MISS_MOST_WIDTH * geometry->columns)
+        || !beats_either_way(best, own, OFFSET_BAR, STILL_OFFSET_BAR)
+        || !axis_find(evidence->sinogram, &offset_mm, &(Error){0}))
+        return (Doubt){0};
+    // A short scan compares only its two ends, and an object that has shifted between them looks just the same.
+    // Where the edges show no air, blades may lie there, and they are symmetric about the detector's centre.
+    const bool telling = evidence->sinogram->orbit->full && !sinogram_is_truncated(evidence->sinogram, geometry);
+    Doubt doubt = {.certain = telling && beats(best.moving, own.moving, CERTAIN_BAR)};
+    snprintf(doubt.text, sizeof doubt.text,
+             "the projections show the axis %.1f pixels from where the geometry has it, which doubles every edge: "
+             "unless the object moved, state detector.offset_mm = [%.3f, %.3f], or detector.find_axis = true",
+             fabs(offset_mm - geometry->offset_mm[0]) / geometry->pixel_mm[0], offset_mm, geometry->offset_mm[1]);
+    return doubt;
 }
 
-bool consistency_check(const Sinogram *upright, const Sinogram *turned, bool to_be_found, Error *error)
+Doubt consistency_doubt(const Sinogram *upright, const Sinogram *turned, bool to_be_found)
 {
     // Away from the source's plane, no line is measured twice.
     const double plane = cone_geometry_centre(&upright->geometry, 1);
     if (plane < 0 || plane > upright->geometry.rows - 1)
-        return true;
+        return (Doubt){0};
     const Evidence own = evidence_of(upright), other = evidence_of(turned);
     Guess stated = own.best;
     if (!to_be_found)
         stated.axis = sinogram_column(upright, upright->geometry.offset_mm[0]);
-    return check_rotation(&own, &other, stated, error) && check_offset(&own, stated, error);
+    Doubt doubt = doubt_rotation(&own, &other, stated);
+    if (!doubt.text[0])
+        doubt = doubt_offset(&own, stated);
+    doubt.certain &=
+        upright->geometry.views >= CERTAIN_VIEWS_LEAST && !orbit_is_half_fan(upright->orbit, &upright->geometry);
+    return doubt;
 }

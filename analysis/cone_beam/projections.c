@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/cone_beam/axis.h"
-#include "analysis/cone_beam/consistency.h"
 #include "analysis/cone_beam/exposure.h"
 #include "analysis/cone_beam/flaws.h"
 #include "analysis/core/cpu/cpu.h"
@@ -202,9 +201,14 @@ static bool compare_views(Projections *projections, const Corrections *correctio
     AUTO(Sinogram) upright = sinogram_create(geometry, orbit, false, error);
     AUTO(Sinogram) turned = upright ? sinogram_create(geometry, orbit, true, error) : NULL;
     const Tracing tracing = {projections, upright, turned};
-    if (!turned || !parallel_try(geometry->views, trace_one, &tracing, fetch_scratch_bytes(projections), error)
-        || (corrections->check_geometry && !consistency_check(upright, turned, corrections->find_axis, error))
-        || (corrections->find_axis && !axis_find(upright, &geometry->offset_mm[0], error)))
+    if (!turned || !parallel_try(geometry->views, trace_one, &tracing, fetch_scratch_bytes(projections), error))
+        return false;
+    Doubt *doubt = &projections->notes.doubt;
+    if (corrections->check_geometry)
+        *doubt = consistency_doubt(upright, turned, corrections->find_axis);
+    if (doubt->certain)
+        return FAIL(error, ERROR_INPUT, "%s; if the geometry is right, state trust_geometry = true", doubt->text);
+    if (corrections->find_axis && !axis_find(upright, &geometry->offset_mm[0], error))
         return false;
     projections->notes.truncated = sinogram_is_truncated(upright, geometry);
     return true;

@@ -2,6 +2,7 @@
 // memory if they fit, and else read again whenever they are needed.
 #pragma once
 
+#include "analysis/cone_beam/consistency.h"
 #include "analysis/cone_beam/orbit.h"
 #include "analysis/core/steps.h"
 
@@ -24,6 +25,7 @@ typedef struct {
     double estimated_air_level; // 0 unless it was estimated.
     size_t dead_pixels;
     bool truncated; // The object is wider than the field.
+    Doubt doubt;    // About the geometry. A certain one is an error instead.
 } ProjectionNotes;
 
 typedef struct Projections Projections;

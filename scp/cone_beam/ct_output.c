@@ -92,8 +92,9 @@ static Dataset *header_create(CtOutput *output)
     dataset_put_text(header, TAG_SERIES_INSTANCE_UID, settings->series_uid);
     dataset_put_text(header, TAG_FRAME_OF_REFERENCE_UID, frame_uid);
     dataset_put_number(header, TAG_SERIES_NUMBER, SERIES_NUMBER);
-    dataset_put_text(header, TAG_SERIES_DESCRIPTION,
-                     settings->calibrated ? "Cone-beam CT" : "Cone-beam CT, HU not calibrated");
+    AUTO_FREE char *description = g_strconcat("Cone-beam CT", settings->doubted ? ", geometry in doubt" : "",
+                                              settings->calibrated ? "" : ", HU not calibrated", NULL);
+    dataset_put_text(header, TAG_SERIES_DESCRIPTION, description);
     dataset_put_text(header, TAG_CONVOLUTION_KERNEL, settings->window_name);
     dataset_put_text(header, TAG_DERIVATION_DESCRIPTION, settings->derivation);
     dataset_put_text(header, TAG_IMAGE_COMMENTS, DISCLAIMER);

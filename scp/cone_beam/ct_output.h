@@ -12,6 +12,7 @@ typedef struct {
     const Dataset *source; // Gives the patient and the study. NULL: a new study.
     const char *window_name, *derivation;
     bool calibrated; // The attenuation of water was given, and the field holds the object.
+    bool doubted;    // The projections may contradict the geometry.
 } CtOutputSettings;
 
 typedef struct CtOutput CtOutput;

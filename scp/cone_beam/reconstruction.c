@@ -93,6 +93,8 @@ static char *summarise(const Acquisition *acquisition, const ConePlan *plan, Pro
     if (corrections->find_axis)
         g_string_append_printf(text, ".\nAxis found: offset_mm = [%.3f, %.3f]", geometry->offset_mm[0],
                                geometry->offset_mm[1]);
+    if (notes.doubt.text[0])
+        g_string_append_printf(text, ".\nThe geometry is in doubt: %s", notes.doubt.text);
     if (notes.truncated)
         g_string_append(text, ".\nThe object is wider than the field, so the Hounsfield units are too high");
     if (!acquisition->calibrated)
@@ -117,6 +119,7 @@ static bool write_volume(const ReconstructionRequest *request, const Acquisition
         .window_name = RAMP_WINDOW_NAMES[request->profile->window],
         .derivation = derivation,
         .calibrated = acquisition->calibrated && !projections_notes(projections).truncated,
+        .doubted = projections_notes(projections).doubt.text[0] != '\0',
     };
     AUTO(CtOutput) output = ct_output_create(&settings, error);
     return output && cone_reconstruct(plan, projections, resources, ct_output_write, output, steps, error)

@@ -1,11 +1,13 @@
-"""A geometry that the projections contradict is refused with its cause."""
+"""A geometry that the projections contradict is refused with its cause, and one that they may is put in doubt."""
 
 import re
 from dataclasses import replace
 
 import numpy
+import pydicom
 import pytest
 
+from support import ellipsoids
 from support.ellipsoids import Scanner
 
 SCANS = {
@@ -15,10 +17,10 @@ SCANS = {
 }
 
 
-def noisy(views):
+def noisy(views, noise=0.02):
     """With noise, and with a pattern of the detector's own."""
     random = numpy.random.default_rng(7)
-    return (views + random.normal(0, 0.02, views.shape) + random.normal(0, 0.02, views.shape[1:])).astype("f4")
+    return (views + random.normal(0, noise, views.shape) + random.normal(0, 0.02, views.shape[1:])).astype("f4")
 
 
 @pytest.fixture(scope="module", params=SCANS)
@@ -27,9 +29,17 @@ def scan(request):
     return scanner, noisy(scanner.project())
 
 
+@pytest.mark.parametrize("scan", ["full", "short"], indirect=True)
 def test_a_forgotten_horizontal_axis_is_refused(reconstruct, scan):
     scanner, views = scan
     assert 'detector.axis = "horizontal"' in reconstruct.refusal(numpy.rot90(views, axes=(1, 2)), scanner.geometry())
+
+
+@pytest.mark.parametrize("scan", ["half fan"], indirect=True)
+def test_a_half_fan_is_only_put_in_doubt(reconstruct, scan):
+    scanner, views = scan
+    reconstruct(numpy.rot90(views, axes=(1, 2)), scanner.geometry())
+    assert "The geometry is in doubt: the projections fit an axis" in reconstruct.said
 
 
 @pytest.mark.parametrize("scan", ["full", "short"], indirect=True)
@@ -43,8 +53,10 @@ def test_a_round_object_shows_a_horizontal_axis_too(reconstruct):
     radius = 0.4 + 0.6 * along**2 + 0.2 * (along > 0.3)
     lying = numpy.sqrt(numpy.maximum(radius**2 - across**2, 0))
     views = noisy(numpy.repeat(lying[None], 120, 0))
-    assert 'detector.axis = "horizontal"' in reconstruct.refusal(views, Scanner().geometry())
+    reconstruct(views, Scanner().geometry())
+    assert 'detector.axis = "horizontal"' in reconstruct.said
     reconstruct(views, Scanner().geometry(detector='axis = "horizontal";'))
+    assert "in doubt" not in reconstruct.said
 
 
 def test_a_wrong_step_is_refused(reconstruct):
@@ -60,6 +72,31 @@ def test_a_wrong_offset_is_refused_with_the_right_one(reconstruct, views):
 def test_an_object_that_slipped_a_little_is_reconstructed(reconstruct, views):
     slipped = numpy.concatenate([views[:70], numpy.roll(views[70:], 1, axis=2)])
     assert abs(reconstruct(noisy(slipped), Scanner().geometry()).errors_hu().mean()) < 5
+
+
+def test_a_short_scan_of_an_object_that_shifted_is_reconstructed_and_says_so(reconstruct, tmp_path):
+    """Its two ends disagree just as they would about a wrong axis."""
+    scanner = SCANS["short"]
+    views = scanner.project()
+    views[70:] = replace(scanner, offset_mm=(10, 0), angles_deg=scanner.angles_deg[70:]).project()
+    series = reconstruct.run(views, scanner.geometry(), out=tmp_path / "series")
+    image = pydicom.dcmread(min(series.iterdir()))
+    assert image.SeriesDescription == "Cone-beam CT, geometry in doubt"
+    assert "unless the object moved, state detector.offset_mm" in image.DerivationDescription
+
+
+def test_a_stack_of_discs_is_reconstructed(reconstruct, monkeypatch):
+    """It is as symmetric about a lying axis as about the true one."""
+    monkeypatch.setattr(ellipsoids, "ELLIPSOIDS", [((0, 0, z), (35, 35, 3), 1000) for z in range(-30, 31, 12)])
+    views = noisy(Scanner().project(), 0.2)
+    assert reconstruct(views, Scanner().geometry()).hu[28, 20:32, 20:36].mean() > -300
+
+
+def test_the_blades_of_a_collimator_do_not_pass_for_the_object(reconstruct):
+    scanner = Scanner(offset_mm=(5, 0))
+    views = scanner.project()
+    views[:, :, :5] = views[:, :, -5:] = 3
+    assert reconstruct(noisy(views, 0.2), scanner.geometry()).hu.shape == (48, 52, 56)
 
 
 def test_a_trusted_geometry_is_not_checked(reconstruct, views):
