@@ -47,8 +47,9 @@ static int list_obstacles(const LungFindings *findings, LungRads lost, Obstacle 
 {
     int count = 0;
     if (findings->opacity_count > 0)
-        obstacles[count++] = (Obstacle){UNMEASURED_OPACITY, "Review the opacity now: a mass is 4B, and likely "
-                                                            "infection needs low-dose CT in 1 to 3 months."};
+        obstacles[count++] =
+            (Obstacle){UNMEASURED_OPACITY, "Review the opacity now: a mass is 4B, collapse or fluid needs a work-up, "
+                                           "and likely infection a low-dose CT in 1 to 3 months."};
     if (lost >= LUNG_RADS_3)
         obstacles[count++] = (Obstacle){LOST_NODULE, "Review the place of the prior nodule."};
     if (lungs_are_cut_off(findings))
