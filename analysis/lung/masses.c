@@ -7,6 +7,7 @@ static const double APART_MM = 50;
 
 // In mask voxels.
 enum { LOOK_EVERY = 2, FAR_VOXELS = 35, CLOSE_VOXELS = 12, MEDIASTINUM_VOXELS = 18, CORE_LEAST_POINTS = 2 };
+enum { ASKEW_VOXELS = 8 };
 
 // Likewise. The radius is of a ball that is larger than fits into a healthy hilum.
 enum { HILUM_FROM_VOXELS = 15, HILUM_REACH_VOXELS = 22, HILAR_MASS_RADIUS = 9 };
@@ -53,6 +54,12 @@ static bool meets_lung(const Volume *mask, Int3 from, Int3 step, int reach)
     return false;
 }
 
+// At the heart's level, which may be any if the apices are out of view.
+static bool is_low(const Lungs *lungs, Int3 at)
+{
+    return (lungs->cuts & LUNGS_CUT_ABOVE) || 2 * at.z < lungs->first[2] + lungs->last[2];
+}
+
 // The chest wall lies outside the lung, which is convex there. The heart, the great vessels and the hila have no lung
 // between them and the midline. The diaphragm has none below it, and its dome is broader than a mass that sits on it.
 static bool is_surrounded(const Sides *sides, Int3 at)
@@ -63,13 +70,19 @@ static bool is_surrounded(const Sides *sides, Int3 at)
                up = {0, 0, 1}, down = {0, 0, -1};
     if (off_midline <= MEDIASTINUM_VOXELS)
         return false;
+    // In a patient who lies askew, the right lung reaches across the midline beside the heart.
+    const bool by_heart = sides->paired && inwards < 0 && is_low(sides->lungs, at);
+    const int medial_reach = off_midline - (by_heart ? ASKEW_VOXELS : 0);
     // With one lung in view the midline may be anywhere, so there must be lung on both sides.
-    if (!meets_lung(mask, at, medial, off_midline < FAR_VOXELS ? off_midline : FAR_VOXELS)
+    if (!meets_lung(mask, at, medial, medial_reach < FAR_VOXELS ? medial_reach : FAR_VOXELS)
         || (!sides->paired && !meets_lung(mask, at, lateral, FAR_VOXELS)))
         return false;
-    if (meets_lung(mask, at, down, FAR_VOXELS))
-        return meets_lung(mask, at, up, FAR_VOXELS)
-               || (meets_lung(mask, at, back, FAR_VOXELS) && meets_lung(mask, at, front, FAR_VOXELS));
+    if (meets_lung(mask, at, down, FAR_VOXELS)) {
+        // Lung only above and below is a waist in the chest wall.
+        const int more = meets_lung(mask, at, up, FAR_VOXELS) + meets_lung(mask, at, back, FAR_VOXELS)
+                         + meets_lung(mask, at, front, FAR_VOXELS);
+        return more >= 2;
+    }
     return meets_lung(mask, at, medial, CLOSE_VOXELS) && meets_lung(mask, at, lateral, CLOSE_VOXELS)
            && meets_lung(mask, at, back, CLOSE_VOXELS) && meets_lung(mask, at, front, CLOSE_VOXELS);
 }
@@ -89,7 +102,7 @@ static bool holds_airless_ball(const Volume *mask, Int3 at, int radius)
 static bool is_hilar_mass(const Sides *sides, Int3 at)
 {
     const Lungs *lungs = sides->lungs;
-    const bool by_heart = 2 * at.z < lungs->first[2] + lungs->last[2] && 2 * at.y < lungs->first[1] + lungs->last[1];
+    const bool by_heart = is_low(lungs, at) && 2 * at.y < lungs->first[1] + lungs->last[1];
     if (!sides->paired || by_heart || abs(at.x - sides->midline) < HILUM_FROM_VOXELS)
         return false;
     const Int3 ways[] = {{at.x > sides->midline ? 1 : -1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, 1}, {0, 0, -1}};

@@ -11,10 +11,11 @@ typedef struct {
     double share_of_largest;
     uint8_t flag; // A part needs this bit in a share of its voxels.
     double flagged_share;
+    uint8_t second_flag;   // If set, a part under half the largest needs this bit or the first in SURE_SHARE of it.
     double total_least_ml; // Below this, none.
 } PartRule;
 
-static const double PART_LEAST_ML = 10;
+static const double PART_LEAST_ML = 10, SURE_SHARE = 0.5;
 enum { PARTS_MOST = 4096 };
 
 // Eroding takes away the table's shell, and parts its rails from the patient.
@@ -26,12 +27,13 @@ static const PartRule CAVITIES = {
     .from = MASK_THIN, .to = MASK_CAVITY, .erosion = 2, .flag = MASK_WALLED, .flagged_share = 0.2};
 
 // There is one part for both lungs, one for each, or more where disease divides them. Bowel, sinuses and the trachea
-// hold pure gas.
+// hold pure gas. The air under a gown, between the breasts or the arms, is mostly gas and mostly open.
 static const PartRule LUNG_CORES = {.from = MASK_CAVITY,
                                     .to = MASK_LUNG,
                                     .share_of_largest = 0.05,
                                     .flag = MASK_PARENCHYMA,
                                     .flagged_share = 0.25,
+                                    .second_flag = MASK_WALLED,
                                     .total_least_ml = 40};
 
 // Dependent lung and lung in expiration are too dense to be cores. They are the parenchyma that hangs on to one.
@@ -63,19 +65,59 @@ static bool qualifies(const Component *part, const PartRule *rule)
     return part->flagged_voxels >= rule->flagged_share * part->voxels;
 }
 
-static int choose_parts(const Component *parts, int count, const PartRule *rule, int32_t *labels)
+static int largest_of(const Component *parts, int count, const PartRule *rule)
 {
-    int largest = 0, chosen = 0;
-    long voxels = 0;
+    int largest = 0;
     for (int i = 0; i < count; i++)
         if (qualifies(&parts[i], rule) && parts[i].voxels > largest)
             largest = parts[i].voxels;
+    return largest;
+}
+
+static int choose_parts(const Component *parts, int count, const PartRule *rule, int32_t *labels)
+{
+    const int largest = largest_of(parts, count, rule);
+    int chosen = 0;
+    long voxels = 0;
     for (int i = 0; i < count; i++)
         if (qualifies(&parts[i], rule) && parts[i].voxels >= rule->share_of_largest * largest) {
             labels[chosen++] = parts[i].label;
             voxels += parts[i].voxels;
         }
     return voxels >= voxels_in(rule->total_least_ml) ? chosen : 0;
+}
+
+// Of the voxels with MASK_SCRATCH.
+static bool find_parts(const Backend *backend, const Volume *mask, uint8_t flag, Volume *labels, Found *found,
+                       Error *error)
+{
+    return backend->volume->label(backend, mask, MASK_SCRATCH, flag, voxels_in(PART_LEAST_ML), labels, found, error)
+           && (found->count <= found->capacity
+               || FAIL(error, ERROR_INPUT, "the scan falls into %d separate parts, which no body does", found->count));
+}
+
+static bool is_unsure(const Component *part)
+{
+    return part->flagged_voxels < SURE_SHARE * part->voxels;
+}
+
+// Disqualifies a minor part that is unsure by both flags. Few scans have one that needs the second labelling.
+static bool drop_unsure(const Backend *backend, const Volume *mask, Volume *labels, const PartRule *rule,
+                        Component *parts, int count, Error *error)
+{
+    Component again[PARTS_MOST];
+    Found found = {.items = again, .capacity = PARTS_MOST};
+    const int largest = largest_of(parts, count, rule);
+    for (Component *part = parts; rule->second_flag && part < parts + count; part++) {
+        if (!qualifies(part, rule) || !is_unsure(part) || 2 * part->voxels >= largest)
+            continue;
+        if (found.count == 0 && !find_parts(backend, mask, rule->second_flag, labels, &found, error))
+            return false;
+        for (int i = 0; i < found.count; i++)
+            if (again[i].label == part->label && is_unsure(&again[i]))
+                part->flagged_voxels = 0;
+    }
+    return true;
 }
 
 static bool mark_parts(const Backend *backend, Volume *mask, Volume *labels, const PartRule *rule, Error *error)
@@ -85,10 +127,9 @@ static bool mark_parts(const Backend *backend, Volume *mask, Volume *labels, con
     Found found = {.items = parts, .capacity = PARTS_MOST};
     if (!kernels->morph(backend, mask,
                         &(Morph){.from = rule->from, .to = MASK_SCRATCH, .erode = true, .radius = rule->erosion}, error)
-        || !kernels->label(backend, mask, MASK_SCRATCH, rule->flag, voxels_in(PART_LEAST_ML), labels, &found, error))
+        || !find_parts(backend, mask, rule->flag, labels, &found, error)
+        || !drop_unsure(backend, mask, labels, rule, parts, found.count, error))
         return false;
-    if (found.count > found.capacity)
-        return FAIL(error, ERROR_INPUT, "the scan falls into %d separate parts, which no body does", found.count);
     int32_t chosen[PARTS_MOST];
     return kernels->select_labels(backend, labels, chosen, choose_parts(parts, found.count, rule, chosen), rule->to,
                                   mask, error);

@@ -117,6 +117,25 @@ TEST(foam_around_the_patient_is_not_lung)
     assert_near(lungs->volume_ml / whole_ml(cpu), 1, 0.01);
 }
 
+// In front of the chest, between two ridges of tissue that wall in its lower third.
+static int16_t add_a_gown(Vec3 position_mm, int16_t hu)
+{
+    const double x = fabs(position_mm.x), y = position_mm.y;
+    if (hu > 0 || y > -46 || y < -92 || fabs(position_mm.z) > 24 || x > 44)
+        return hu;
+    if (y > -60 || (x > 30 && y > -75))
+        return PHANTOM_SOLID_HU;
+    return (int16_t)(x > 26 || y < -84 ? -880 : AIR_HU);
+}
+
+TEST(the_air_under_a_gown_is_not_lung)
+{
+    AUTO(Backend) cpu = test_cpu();
+    AUTO(Volume) chest = changed_chest(add_a_gown);
+    AUTO(Lungs) lungs = segmented(cpu, chest);
+    assert_near(lungs->volume_ml / whole_ml(cpu), 1, 0.01);
+}
+
 static int16_t thicken_the_bases(Vec3 position_mm, int16_t hu)
 {
     return (int16_t)(hu > -930 && hu < -560 && position_mm.z < 0 && hypot(position_mm.x / 75, position_mm.y / 55) < 1
@@ -153,6 +172,7 @@ int main(void)
         cmocka_unit_test(a_field_of_view_that_cuts_the_ribs_keeps_the_lungs_and_says_so),
         cmocka_unit_test(a_lone_lung_is_found_with_its_side),
         cmocka_unit_test(foam_around_the_patient_is_not_lung),
+        cmocka_unit_test(the_air_under_a_gown_is_not_lung),
         cmocka_unit_test(dense_lung_stays_lung),
         cmocka_unit_test(pure_gas_is_not_lung),
     };
