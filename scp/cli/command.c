@@ -42,7 +42,7 @@ bool command_parse_service(char **arguments, const char *description, char **con
 
 bool command_make_folder(const char *path, Error *error)
 {
-    return (g_mkdir_with_parents(path, 0777) == 0 && access(path, W_OK) == 0)
+    return (g_mkdir_with_parents(path, 0700) == 0 && access(path, W_OK) == 0)
            || FAIL(error, ERROR_USAGE, "cannot write to the folder %s: %s", path, g_strerror(errno));
 }
 

@@ -18,7 +18,7 @@ bool command_parse(char **arguments, const char *description, const GOptionEntry
 // The same for a command that runs until it is stopped, with --config and --log-json. The caller frees the path.
 bool command_parse_service(char **arguments, const char *description, char **config_path, Error *error);
 
-// Makes the folder that --out names, unless it is there, and checks that it can be written to.
+// Makes the folder that --out names, for its owner alone, unless it is there. Checks that it can be written to.
 bool command_make_folder(const char *path, Error *error);
 
 // Prints the error, and returns the exit status of its kind.

@@ -44,6 +44,7 @@ def test_a_series_gives_findings_candidates_and_dicom_results(run, small_phantom
         (is_report, source.StudyInstanceUID) for is_report in (True, False)
     }
     assert done.stdout.startswith("Back end: cpu")
+    assert done.out.stat().st_mode & 0o077 == 0
     assert done.stderr == ""
 
 
