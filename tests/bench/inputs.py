@@ -90,6 +90,7 @@ def real_scan(scan: Path, analysis: str, _folder: Path) -> Arguments:
 SYNTHETIC: dict[str, Callable[[Path], Arguments]] = {
     "chest, 72 slices": partial(chest, 72),
     "chest, 300 slices": partial(chest, 300),
+    "chest, 700 slices": partial(chest, 700),
     "chest, 2,880 slices": partial(chest, 2880),
     "chest, 300 slices of 1024 x 1024": partial(chest, 300, matrix=1024),
     "chest, 300 slices in JPEG lossless": partial(chest, 300, compress=partial(with_dcmtk, "dcmcjpeg")),

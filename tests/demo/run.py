@@ -142,7 +142,7 @@ def show_results(out: Path) -> None:
     for picture in pictures:
         number = series.setdefault(attribute(picture, "SeriesInstanceUID"), len(series) + 1)
         pngs.append(out / f"series{number}-page{int(attribute(picture, 'InstanceNumber')):02}.png")
-        run("dcm2pnm", "--write-png", picture, pngs[-1])
+        run("dcm2pnm", "--write-png", "--nointerlace", picture, pngs[-1])
     print("Pictures:", *sorted(pngs), sep="\n  ")
     print(f"DICOM files in the PACS:\n  {out / 'pacs'}")
 
