@@ -71,7 +71,7 @@ static void print_node(const char *path, const Config *config)
     }
     print_priors(&config->priors);
     if (config->destinations->len == 0)
-        puts("There are no destinations: results stay in the spool.");
+        puts("There are no destinations: results stay in the spool, and are deleted with their images.");
     for (guint i = 0; i < config->destinations->len; i++)
         print_destination(config->destinations->pdata[i]);
     print_rules(config->rules);
