@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-bool folder_create_empty(const char *folder, Error *error)
+bool folder_create_empty(const char *folder, int mode, Error *error)
 {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
+    if (g_mkdir_with_parents(folder, mode) != 0)
         return FAIL(error, ERROR_SYSTEM, "cannot make the folder %s: %s", folder, g_strerror(errno));
     GError *cause = NULL;
     AUTO(GDir) listing = g_dir_open(folder, 0, &cause);

@@ -97,7 +97,7 @@ static char *write_dicom(const Volume *scan, const char *folder, Error *error)
     dataset_put_text(header, TAG_BODY_PART_EXAMINED, "CHEST");
     dataset_put_number(header, TAG_WINDOW_CENTER, -600);
     dataset_put_number(header, TAG_WINDOW_WIDTH, 1500);
-    if (!folder_create_empty(folder, error) || !ct_write(header, scan, folder, error))
+    if (!folder_create_empty(folder, 0777, error) || !ct_write(header, scan, folder, error))
         return NULL;
     return dataset_text(header, TAG_SERIES_INSTANCE_UID);
 }

@@ -16,6 +16,8 @@
 // After the scanner's series, and before the results of analyses.
 enum { SERIES_NUMBER = 8001, WINDOW_CENTRE_HU = 0, WINDOW_WIDTH_HU = 2000 };
 
+enum { FOLDER_MODE = 0700 }; // It holds patient data.
+
 struct CtOutput {
     CtOutputSettings settings;
     NiftiWriter *nifti; // NULL for a series.
@@ -37,7 +39,7 @@ bool ct_output_check(const char *path, Error *error)
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     return is_nifti(path) ? FAIL(error, ERROR_USAGE, "%s exists; give a new name", path)
-                          : folder_create_empty(path, error);
+                          : folder_create_empty(path, FOLDER_MODE, error);
 }
 
 static void header_destroy(void *header)
@@ -53,7 +55,7 @@ CtOutput *ct_output_create(const CtOutputSettings *settings, Error *error)
     g_mutex_init(&output->source_lock);
     output->unfinished = is_nifti(settings->path)
                              ? (output->nifti = nifti_writer_create(settings->path, &settings->grid, error)) != NULL
-                             : folder_create_empty(settings->path, error);
+                             : folder_create_empty(settings->path, FOLDER_MODE, error);
     return output->unfinished ? STEAL(output) : NULL;
 }
 

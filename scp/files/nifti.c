@@ -129,7 +129,7 @@ static nifti_1_header header_for(const Grid *grid)
 NiftiWriter *nifti_writer_create(const char *path, const Grid *grid, Error *error)
 {
     AUTO_FREE char *part_path = g_strconcat(path, ".XXXXXX", NULL);
-    const int file = g_mkstemp_full(part_path, O_WRONLY | O_CLOEXEC, 0666);
+    const int file = g_mkstemp_full(part_path, O_WRONLY | O_CLOEXEC, 0600);
     if (file < 0) {
         error_set(error, ERROR_SYSTEM, "cannot write %s: %s", path, g_strerror(errno));
         return NULL;

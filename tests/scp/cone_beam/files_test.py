@@ -136,6 +136,11 @@ def test_without_the_attenuation_of_water_the_series_says_that_it_is_not_calibra
     assert pydicom.dcmread(min(folder.iterdir())).SeriesDescription == "Cone-beam CT, HU not calibrated"
 
 
+@pytest.mark.parametrize("name", ["series", "volume.nii"])
+def test_only_its_owner_can_read_a_result(reconstruct, views_folder, name):
+    assert reconstruct.run(views_folder, GEOMETRY, out=reconstruct.folder / name).stat().st_mode & 0o077 == 0
+
+
 @pytest.mark.parametrize(
     ("name", "message"), [("old.nii", "exists"), ("", "not empty"), ("new.nii.gz", "ending in .nii")]
 )
