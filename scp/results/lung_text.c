@@ -2,6 +2,7 @@
 
 #include "scp/results/lung_json.h"
 #include "scp/results/notes.h"
+#include "scp/results/spot.h"
 
 static void append_change(GString *text, const Comparison *comparison, const Track *track)
 {
@@ -37,10 +38,11 @@ static void append_lung(GString *text, const LungFindings *lung, const Compariso
 {
     for (size_t i = 0; i < lung->nodule_count; i++) {
         const Nodule *nodule = &lung->nodules[i];
-        g_string_append_printf(text, "  %2d  %-23s %-12s %5.1f mm %7.0f mm3  probability %.2f  at (%.1f, %.1f, %.1f)\n",
+        g_string_append_printf(text, "  %2d  %-23s %-12s %5.1f mm %7.0f mm3  certainty %2d%%  at (%.1f, %.1f, %.1f)\n",
                                comparison->tracks[i].number, place_name(nodule->side, nodule->lobe, nodule->zone),
                                nodule_type_name(nodule->type), nodule->diameter_mm, nodule->volume_mm3,
-                               nodule->probability, nodule->centre_mm.x, nodule->centre_mm.y, nodule->centre_mm.z);
+                               certainty_percent(nodule), nodule->centre_mm.x, nodule->centre_mm.y,
+                               nodule->centre_mm.z);
         if (comparison->compared)
             append_change(text, comparison, &comparison->tracks[i]);
     }

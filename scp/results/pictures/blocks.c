@@ -141,7 +141,8 @@ void block_footnotes(Canvas *canvas, Box *room, const Subject *subject)
     AUTO_FREE char *legend = g_strdup_printf(
         "Diameter is the mean of the long and the short axis on the image named. The core is the solid part of a "
         "part-solid nodule. Certainty is how likely a mark is a nodule, not how likely it is malignant; nodules are "
-        "reported from %.0f%%. A mass is over %d mm and is given none. A zone is a third of the lungs' height, given "
+        "reported from %.0f%%. A mass is over %d mm and is given no certainty. A zone is a third of the lungs' height, "
+        "given "
         "where the lobe is not known.",
         100 * subject->findings->lung->threshold, LARGEST_NODULE_MM);
     paragraph(canvas, room, room->height, (Pen){.size = 14, .colour = canvas->theme->faint}, legend);
