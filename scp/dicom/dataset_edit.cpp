@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <memory>
 #include <string>
+#include <unistd.h>
 
 extern "C" {
 #include "scp/dicom/dataset_edit.h"
@@ -129,11 +130,13 @@ bool dataset_save(Dataset *dataset, const char *path, Error *error)
     return guarded(error, [&] {
         Loan file(static_cast<DcmDataset *>(unwrap(dataset)));
         const OFCondition result = file.saveFile(path, EXS_LittleEndianExplicit, EET_ExplicitLength, EGL_withoutGL);
-        if (result.bad())
-            return FAIL(error, ERROR_SYSTEM, "cannot write %s: %s", path, result.text());
         // DCMTK 3.6.7 does not notice when the last buffer fails to reach a full disk.
         const size_t expected = file.calcElementLength(EXS_LittleEndianExplicit, EET_ExplicitLength);
-        return OFStandard::getFileSize(path) >= expected
-               || FAIL(error, ERROR_SYSTEM, "cannot write all of %s; is the disk full?", path);
+        if (result.good() && OFStandard::getFileSize(path) >= expected)
+            return true;
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, W_OK) == 0)
+            unlink(path);
+        return FAIL(error, ERROR_SYSTEM, "cannot write %s: %s", path,
+                    result.bad() ? result.text() : "only a part was written; is the disk full?");
     });
 }

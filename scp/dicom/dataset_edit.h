@@ -32,5 +32,6 @@ void *dataset_put_pixels(Dataset *dataset, int sample_bits, size_t count, Error 
 // Copies an attribute, or a whole sequence, byte for byte. False if `source` lacks it.
 bool dataset_copy(Dataset *dataset, const Dataset *source, Tag tag);
 
-// Writes a data set from dataset_create as a file in explicit VR little endian. The file is not synced.
+// Writes a data set from dataset_create as a file in explicit VR little endian. The file is not synced. If writing
+// fails, none is left.
 bool dataset_save(Dataset *dataset, const char *path, Error *error);

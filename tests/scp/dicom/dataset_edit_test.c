@@ -100,6 +100,7 @@ TEST(a_file_that_is_cut_short_is_an_error)
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){length - 1, usual.rlim_max});
     const bool saved = dataset_save(dataset, path, &error);
     setrlimit(RLIMIT_FSIZE, &usual);
+    assert_false(g_file_test(path, G_FILE_TEST_EXISTS));
     assert_false(saved);
     assert_int_equal(error.kind, ERROR_SYSTEM);
     assert_contains(error.message, path);
