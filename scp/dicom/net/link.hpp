@@ -6,8 +6,8 @@
 #include <chrono>
 #include <dcmtk/dcmnet/assoc.h>
 #include <dcmtk/dcmnet/dcmlayer.h>
-#include <dcmtk/dcmnet/dimse.h>
 #include <dcmtk/dcmnet/dcmtrans.h>
+#include <dcmtk/dcmnet/dimse.h>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -73,7 +73,7 @@ class Link : private DcmTransportLayer
 
     T_ASC_Association *association = nullptr;
     bool established = false; // If it is still set at the end, the association is aborted.
-    bool gathers = false; // What is written may wait for more.
+    bool gathers = false;     // What is written may wait for more.
     T_DIMSE_Message command = {};
     T_ASC_PresentationContextID context_id = 0; // Of `command`.
     std::string peer_certificate;               // Its subject.
@@ -98,6 +98,6 @@ class Link : private DcmTransportLayer
     std::unique_lock<std::mutex> handover;
     Clock::time_point deadline = Clock::time_point::max();
     Clock::time_point end = Clock::time_point::max(); // Of patience.total_seconds.
-    mutable std::vector<Context> sendable; // Once they were needed.
+    mutable std::vector<Context> sendable;            // Once they were needed.
     size_t allowance = SIZE_MAX;
 };

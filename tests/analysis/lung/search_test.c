@@ -15,28 +15,43 @@ static const Candidate *strongest_within(const Search *search, CandidateKind kin
     return best;
 }
 
+// Shared, since a search is slow under the sanitizers.
+static Backend *plain;
+static Volume *whole_chest;
+static Search *whole;
+
+static int search_once(UNUSED void **state)
+{
+    plain = test_cpu();
+    whole_chest = test_chest();
+    whole = test_search(plain, whole_chest);
+    return 0;
+}
+
+static int forget_search(UNUSED void **state)
+{
+    search_destroy(whole);
+    volume_destroy(whole_chest);
+    backend_close(plain);
+    return 0;
+}
+
 TEST(a_free_nodule_gives_a_dot_of_its_size_and_a_pleural_one_gets_votes)
 {
-    AUTO(Backend) cpu = test_cpu();
-    AUTO(Volume) chest = test_chest();
-    AUTO(Search) search = test_search(cpu, chest);
     const PhantomOptions options = test_chest_options();
     for (int i = 0; i < 2; i++) {
-        const Candidate *dot = strongest_within(search, CANDIDATE_DOT, &options.nodules[i]);
+        const Candidate *dot = strongest_within(whole, CANDIDATE_DOT, &options.nodules[i]);
         assert_true(dot && vec3_distance(dot->centre_mm, options.nodules[i].centre_mm) < 1
                     && fabs(dot->guess_mm / options.nodules[i].diameter_mm - 1.1) < 0.3);
     }
-    const Candidate *votes = strongest_within(search, CANDIDATE_PLEURAL, &options.nodules[2]);
+    const Candidate *votes = strongest_within(whole, CANDIDATE_PLEURAL, &options.nodules[2]);
     assert_true(votes && vec3_distance(votes->centre_mm, options.nodules[2].centre_mm) < 2 && votes->strength > 4);
 }
 
 TEST(tiles_give_the_candidates_of_the_whole)
 {
-    AUTO(Backend) cpu = test_cpu();
     AUTO(Backend) cramped = test_cramped(36 << 20);
-    AUTO(Volume) chest = test_chest();
-    AUTO(Search) whole = test_search(cpu, chest);
-    AUTO(Search) tiled = test_search(cramped, chest);
+    AUTO(Search) tiled = test_search(cramped, whole_chest);
     assert_int_equal(whole->tiles, 1);
     assert_in_range(tiled->tiles, 2, 30);
     assert_near(test_shared_candidates(whole, tiled), 1, 0.01);
@@ -89,5 +104,5 @@ int main(void)
         cmocka_unit_test(too_little_memory_and_absurd_scans_are_refused_with_the_cause),
         cmocka_unit_test(the_kernel_scores_the_features_that_training_sees),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, search_once, forget_search);
 }
