@@ -11,22 +11,34 @@ struct Engine {
     Error failure; // Of the start.
 };
 
-// What is slow about opening a GPU is done once in a process, so the thread that awaits the engine finds it done.
-static void *start(void *context)
+static Engine *engine_new(const EngineSettings *settings)
 {
-    Engine *engine = context;
+    Engine *engine = g_new0(Engine, 1);
+    engine->settings = (EngineSettings){settings->backend, g_strdup(settings->lung_model)};
+    engine->models = g_hash_table_new(NULL, NULL);
+    return engine;
+}
+
+// Loads the first model too, unless that is done.
+static Backend *open_backend(Engine *engine)
+{
     const void *first;
-    if (engine_model(engine, analysis_at(0), &first, &engine->failure))
-        backend_close(backend_open(&engine->settings.backend, &engine->failure));
+    return engine_model(engine, analysis_at(0), &first, &engine->failure)
+               ? backend_open(&engine->settings.backend, &engine->failure)
+               : NULL;
+}
+
+// What is slow about opening a GPU is done once in a process, so the thread that awaits the engine finds it done.
+static void *warm_up(void *engine)
+{
+    backend_close(open_backend(engine));
     return NULL;
 }
 
 Engine *engine_start(const EngineSettings *settings)
 {
-    Engine *engine = g_new0(Engine, 1);
-    engine->settings = (EngineSettings){settings->backend, g_strdup(settings->lung_model)};
-    engine->models = g_hash_table_new(NULL, NULL);
-    engine->starter = g_thread_new("engine", start, engine);
+    Engine *engine = engine_new(settings);
+    engine->starter = g_thread_new("engine", warm_up, engine);
     return engine;
 }
 
@@ -34,7 +46,7 @@ bool engine_await(Engine *engine, Error *error)
 {
     g_clear_pointer(&engine->starter, g_thread_join);
     if (!engine->backend && !engine->failure.kind)
-        engine->backend = backend_open(&engine->settings.backend, &engine->failure);
+        engine->backend = open_backend(engine);
     if (!engine->backend)
         *error = engine->failure;
     return engine->backend != NULL;
@@ -42,7 +54,7 @@ bool engine_await(Engine *engine, Error *error)
 
 Engine *engine_create(const EngineSettings *settings, Error *error)
 {
-    AUTO(Engine) engine = engine_start(settings);
+    AUTO(Engine) engine = engine_new(settings);
     return engine_await(engine, error) ? STEAL(engine) : NULL;
 }
 
