@@ -146,12 +146,6 @@ static void print_study(const GArray *entries)
     }
 }
 
-static bool share_study(const Scan *one, const Scan *other)
-{
-    return one->study_uid && g_strcmp0(one->study_uid, other->study_uid) == 0
-           && g_str_equal(one->patient_id, other->patient_id);
-}
-
 bool dry_run(const Config *config, const GPtrArray *scans, Titles titles, const char *only, Error *error)
 {
     if (scans->len == 0)
@@ -166,7 +160,7 @@ bool dry_run(const Config *config, const GPtrArray *scans, Titles titles, const 
         say_facts(&entry);
         say_rules(&entry, config->rules);
         g_array_append_val(study, entry);
-        if (i + 1 < scans->len && share_study(scan, scans->pdata[i + 1]))
+        if (i + 1 < scans->len && scans_share_study(scan, scans->pdata[i + 1]))
             continue;
         for (size_t k = 0; analysis_at(k); k++)
             say_analysis(config, only, analysis_at(k), study);

@@ -5,8 +5,6 @@
 #include "scp/pipelines/analysis.h"
 #include "scp/pipelines/result_folder.h"
 
-enum { PRIORS_MOST = 3 };
-
 // The scans of one study, or one volume file.
 typedef struct {
     const Batch *batch;
@@ -282,12 +280,6 @@ static bool same_patient_id(const Scan *a, const Scan *b)
     return a->instances && b->instances && *a->patient_id && strcmp(a->patient_id, b->patient_id) == 0;
 }
 
-static bool same_study(const Scan *a, const Scan *b)
-{
-    return a->instances && b->instances && strcmp(a->study_uid, b->study_uid) == 0
-           && strcmp(a->patient_id, b->patient_id) == 0;
-}
-
 static int compare_studies(const void *one, const void *other)
 {
     const Visit *a = (*(Study *const *)one)->visit, *b = (*(Study *const *)other)->visit;
@@ -300,7 +292,7 @@ bool batch_run(const Batch *batch, const GPtrArray *scans, Error *error)
     AUTO(GPtrArray) fellows = g_ptr_array_new_with_free_func(study_destroy);
     Scan *const *list = (Scan *const *)scans->pdata;
     for (size_t first = 0, end = 1; first < scans->len; first = end++) {
-        while (end < scans->len && same_study(list[first], list[end]))
+        while (end < scans->len && scans_share_study(list[first], list[end]))
             end++;
         g_ptr_array_add(fellows, study_create(batch, folders, list + first, end - first, fellows));
         if (end < scans->len && same_patient_id(list[first], list[end]))

@@ -222,6 +222,12 @@ GPtrArray *inventory_take(char *const *paths, GPtrArray *strays, Error *error)
     return inventory_survey(paths, strays, strays, error);
 }
 
+bool scans_share_study(const Scan *a, const Scan *b)
+{
+    return a->instances && b->instances && strcmp(a->study_uid, b->study_uid) == 0
+           && strcmp(a->patient_id, b->patient_id) == 0;
+}
+
 Volume *scan_read(const Scan *scan, Error *error)
 {
     if (!scan->instances)

@@ -22,3 +22,6 @@ GPtrArray *inventory_survey(char *const *paths, GPtrArray *strays, GPtrArray *un
 
 // The scan's Hounsfield units.
 Volume *scan_read(const Scan *scan, Error *error);
+
+// Whether both are DICOM series with one study UID and one patient ID.
+bool scans_share_study(const Scan *a, const Scan *b);

@@ -26,6 +26,8 @@ typedef struct {
 #define ROLE_FLAT "flat"
 #define ROLE_DARK "dark"
 
+enum { PRIORS_MOST = 3 }; // That are tried for one job.
+
 Job *job_create(const char *analysis, const JobSettings *settings);
 void job_destroy(Job *job);
 DEFINE_AUTO(Job, job_destroy)

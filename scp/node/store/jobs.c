@@ -8,8 +8,6 @@
 #include "scp/node/store/studies.h"
 #include "scp/pipelines/analysis.h"
 
-enum { PRIORS_TRIED_MOST = 3 };
-
 // A job that derives a series may have been interrupted with half of it written.
 static void discard_folders(Transaction *tx, json_t *dropped_jobs)
 {
@@ -218,7 +216,7 @@ static bool wants_another_prior(Transaction *tx, const Claim *claim, const Findi
                    " WHERE job = ?1 AND role = '" ROLE_PRIOR "' AND series IS NOT NULL"
                    " AND (SELECT count(*) FROM job_inputs WHERE job = ?1 AND role != '" ROLE_CURRENT
                    "') < ?2 RETURNING 1",
-                   id, db_int(PRIORS_TRIED_MOST)))
+                   id, db_int(PRIORS_MOST)))
         return false;
     db_run(tx, "UPDATE job_inputs SET wait_until = NULL WHERE job = ?", id);
     db_run(tx, "UPDATE jobs SET state = 'waiting' WHERE id = ?", id);
